@@ -1,0 +1,1 @@
+"""What each table runs, at which budget, and the figures that the papers give."""

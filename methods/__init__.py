@@ -1,0 +1,1 @@
+"""Generative methods and the training loop they share."""

@@ -1,0 +1,1 @@
+"""Scores for sets of roofs and images."""

@@ -1,0 +1,1 @@
+"""A benchmark for generating house roofs, and a reproduction of Roof-GAN."""

@@ -1,0 +1,1 @@
+"""Where roofs come from: datasets, splits and importers."""

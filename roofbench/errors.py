@@ -1,0 +1,16 @@
+"""The error that users are shown as one line, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class RoofbenchError(Exception):
+    """Something the user can put right. The message names the file, the place and the cause."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> RoofbenchError:
+    """The error for a misspelt name, offering the nearest known one."""
+    known = list(known)
+    nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0)
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
+    return RoofbenchError(f"unknown {kind} {name[:80]!r}{hint} Known: {', '.join(known)}")

@@ -1,0 +1,1 @@
+"""Roofs and their geometry. Imports no other part of the benchmark."""
