@@ -1,0 +1,150 @@
+"""A roof's facets as cells that tile its plan and share their corners exactly, as a watertight mesh needs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from roofbench.roofs.polygons import RESOLUTION
+from roofbench.roofs.roof import WALL_HEIGHT
+from roofbench.roofs.surface import Facet, Surface
+
+Point = tuple[float, float]
+OUTSIDE = -1
+"""The cell around the house, whose height is the ground's."""
+
+_LOWEST_STEP = 4  # in resolutions, as is the next
+_WELD = 8
+_WELD_ROUNDS = 4
+
+
+class Cell(NamedTuple):
+    facet: int
+    rings: list[list[Point]]
+    """The outline, of positive signed area, then any holes."""
+
+
+class Plan(NamedTuple):
+    cells: list[Cell]
+    footprints: list[list[list[Point]]]
+    """The rings of each separate part of the house."""
+    edges: dict[tuple[Point, Point], int]
+    """The cell that each directed edge belongs to."""
+    heights: dict[Point, dict[int, float]]
+    """The height of each cell that meets at a corner; equal where there is no step."""
+
+
+class _Slope:
+    """The plane that fits a facet best, held within the facet's own heights."""
+
+    def __init__(self, facet: Facet) -> None:
+        points = np.concatenate(facet.rings)
+        centre = points.mean(axis=0)
+        gradient = np.linalg.lstsq(points[:, :2] - centre[:2], points[:, 2] - centre[2])[0]
+        self.x, self.y, self.height = centre.tolist()
+        self.per_x, self.per_y = gradient.tolist()
+        self.low, self.high = float(points[:, 2].min()), float(points[:, 2].max())
+
+    def at(self, point: Point) -> float:
+        height = self.height + self.per_x * (point[0] - self.x) + self.per_y * (point[1] - self.y)
+        return min(max(height, self.low), self.high)
+
+
+def plan_of(surface: Surface) -> Plan:
+    """Where facets overlap, the one that is higher on average wins."""
+    if not surface.facets:
+        return Plan([], [], {}, {})
+    resolution = RESOLUTION * max(np.ptp(facet.rings[0][:, :2], axis=0).max() for facet in surface.facets)
+    slopes = [_Slope(facet) for facet in surface.facets]
+    order = sorted(range(len(slopes)), key=lambda facet: -slopes[facet].height)
+    flat = ([ring[:, :2] for ring in surface.facets[facet].rings] for facet in order)
+    tiles = np.array([shapely.Polygon(outline, holes) for outline, *holes in flat])
+    for _ in range(_WELD_ROUNDS):
+        tiles = shapely.coverage_clean(
+            tiles, gap_width=2 * resolution, snapping_distance=resolution, merge_strategy="min_index"
+        )
+        cells = [Cell(order[tile], rings) for tile, rings in _parts(tiles)]
+        footprints = [rings for _, rings in _parts(np.array([shapely.coverage_union_all(tiles)]))]
+        edges = _edges(cells)
+        plan = Plan(cells, footprints, edges, _heights(cells, edges, slopes, _LOWEST_STEP * resolution))
+        pinches = _pinches(plan)
+        if not pinches:
+            break
+        # Parts that touch along a vertical line only are joined by a post, which belongs to the highest.
+        for point in pinches:
+            highest = max(plan.heights[point], key=plan.heights[point].__getitem__)
+            post = shapely.Point(point).buffer(_WELD * resolution, cap_style="square")
+            tile = order.index(cells[highest].facet)
+            tiles = shapely.difference(tiles, post)
+            tiles[tile] = shapely.union(tiles[tile], post)
+    return _split_at_crossings(plan, resolution)
+
+
+def _parts(tiles: np.ndarray) -> Iterator[tuple[int, list[list[Point]]]]:
+    parts, owners = shapely.get_parts(shapely.orient_polygons(tiles), return_index=True)
+    for owner, part in zip(owners.tolist(), parts, strict=True):
+        if rings := [shapely.get_coordinates(ring)[:-1].tolist() for ring in shapely.get_rings(part)]:
+            yield owner, [[(x, y) for x, y in ring] for ring in rings]
+
+
+def _sides(ring: list[Point]) -> Iterator[tuple[Point, Point]]:
+    return zip(ring, ring[1:] + ring[:1], strict=True)
+
+
+def _edges(cells: list[Cell]) -> dict[tuple[Point, Point], int]:
+    return {edge: index for index, cell in enumerate(cells) for ring in cell.rings for edge in _sides(ring)}
+
+
+def _heights(
+    cells: list[Cell], edges: dict[tuple[Point, Point], int], slopes: list[_Slope], lowest_step: float
+) -> dict[Point, dict[int, float]]:
+    heights: dict[Point, dict[int, float]] = defaultdict(dict)
+    for (start, end), cell in edges.items():
+        heights[start][cell] = slopes[cells[cell].facet].at(start)
+        if (end, start) not in edges:
+            heights[start][OUTSIDE] = heights[end][OUTSIDE] = -WALL_HEIGHT
+    for by_cell in heights.values():
+        level = last = -math.inf
+        for cell, height in sorted(by_cell.items(), key=lambda item: item[1]):
+            if height - last > lowest_step or last == -WALL_HEIGHT:
+                level = height
+            by_cell[cell], last = level, height
+    return heights
+
+
+def _pinches(plan: Plan) -> list[Point]:
+    """The corners at which more than two walls would share a vertical edge."""
+    rises = defaultdict(list)
+    for (start, end), cell in plan.edges.items():
+        neighbour = plan.edges.get((end, start), OUTSIDE)
+        rises[start].append((plan.heights[start][neighbour], plan.heights[start][cell]))
+    return [
+        point
+        for point, spans in rises.items()
+        if any(sum(low <= level < high for low, high in spans) > 1 for level, _ in spans)
+    ]
+
+
+def _split_at_crossings(plan: Plan, resolution: float) -> Plan:
+    """Add a corner wherever a step changes direction along an edge, so that no wall crosses itself."""
+    crossings: dict[tuple[Point, Point], Point] = {}
+    for (start, end), cell in plan.edges.items():
+        neighbour = plan.edges.get((end, start), OUTSIDE)
+        at_start, at_end = plan.heights[start], plan.heights[end]
+        above, below = at_start[cell] - at_start[neighbour], at_end[neighbour] - at_end[cell]
+        if above > 0 and below > 0:
+            clearance = min(resolution / math.dist(start, end), 0.5)
+            share = min(max(above / (above + below), clearance), 1 - clearance)
+            point = (start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1]))
+            height = at_start[cell] + share * (at_end[cell] - at_start[cell])
+            plan.heights[point] = {cell: height, neighbour: height}
+            crossings[start, end] = crossings[end, start] = point
+
+    def split(ring: list[Point]) -> list[Point]:
+        return [point for edge in _sides(ring) for point in (edge[0], crossings.get(edge)) if point]
+
+    cells = [Cell(cell.facet, [split(ring) for ring in cell.rings]) for cell in plan.cells]
+    return Plan(cells, plan.footprints, _edges(cells), plan.heights)
