@@ -1,0 +1,71 @@
+"""`roofbench score`: compare samples with reference roofs."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from roofbench.errors import RoofbenchError
+from roofbench.files import FORMAT, write_record
+
+_INPUT = click.Path(exists=True, path_type=Path)
+
+
+@click.command("score")
+@click.argument("reference", type=_INPUT)
+@click.argument("samples", type=_INPUT)
+@click.option("--metrics", default="rmmd,fid", help="Any of rmmd,rmmd-exact,fid,precision,novelty,validity.")
+@click.option("--train", type=_INPUT, help="The training roofs, which novelty is measured against.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON: one key per metric, and details in `about`."
+)
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write that JSON to a file.")
+@click.option(
+    "--fid-samples", type=click.IntRange(min=2), help="For FID, a seeded choice of this many samples."
+)
+@click.option(
+    "--fid-references", type=click.IntRange(min=1), help="Likewise for reference roofs; each gives 8 images."
+)
+@click.option("--backbone", default="timm/inception_v3.tv_in1k", help="FID's weights: these, or pytorch-fid.")
+@click.option(
+    "--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Metres per unit, for meshes."
+)
+@click.option("--device", default="auto", help="Where FID's network runs: auto, cpu, cuda or cuda:N.")
+def command(
+    reference: Path,
+    samples: Path,
+    metrics: str,
+    train: Path | None,
+    as_json: bool,
+    out: Path | None,
+    scale: float,
+    **fid_options: Any,
+) -> None:
+    """Score SAMPLES against the REFERENCE roofs. Each is a roofs file, a mesh or a city model."""
+    from roofbench.cli._shapes import read_shapes
+    from roofbench.metrics.scores import metric_names, score
+
+    names = metric_names(metrics.split(","))
+    if out and out.exists() and any(path and out.samefile(path) for path in (reference, samples, train)):
+        raise RoofbenchError(f"{out}: is one of the inputs; choose another name for --out")
+    scores = score(
+        read_shapes(reference, scale),
+        read_shapes(samples, scale, allow_empty=out is not None),  # a method that failed still gets its row
+        names,
+        train=read_shapes(train, scale) if train else (),
+        **fid_options,
+    )
+    click.echo(json.dumps({"format": FORMAT, **scores}, allow_nan=False) if as_json else _as_text(scores))
+    if out:
+        write_record(out, scores)
+
+
+def _as_text(scores: dict[str, Any]) -> str:
+    lines = []
+    for name, value in scores.items():
+        if name != "about":
+            about = scores["about"].get(name, {})
+            details = ", ".join(f"{key} {item}" for key, item in about.items() if isinstance(item, str | int))
+            lines.append(f"{name:<17}{'n/a' if value is None else f'{value:.4f}':>9}  {details}".rstrip())
+    return "\n".join(lines)
