@@ -133,6 +133,12 @@ class Run:
         """Published runs on real roofs keep their scores only."""
         return (self.folder / "samples.jsonl").is_file()
 
+    @property
+    def data_key(self) -> tuple[object, ...]:
+        """Equal for runs that were trained and tested on the same roofs."""
+        split, test = self.split, self.about.get("reference", About()).digest
+        return split.dataset.digest, split.name, split.seed, split.train, test
+
     def samples(self) -> list[Roof]:
         return _counted(self.folder / "samples.jsonl", self.sampling.delivered, "samples.json")
 

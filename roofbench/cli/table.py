@@ -1,0 +1,40 @@
+"""roofbench table"""
+
+from pathlib import Path
+
+import click
+
+from roofbench.cli._runs import published_option, read_published, run_folders_argument
+
+
+@click.command("table")
+@click.argument(
+    "name", type=click.Choice(["table1", "table2", "diagnostics", "claims"], case_sensitive=False)
+)
+@run_folders_argument
+@click.option(
+    "--out", metavar="STEM", type=click.Path(path_type=Path), help="Write STEM.md, STEM.csv and STEM.tex."
+)
+@published_option
+def command(name: str, folders: tuple[Path, ...], out: Path | None, published: Path | None) -> None:
+    """Print a table of scored runs, and write it as Markdown, CSV and LaTeX.
+
+    A run folder is results/DATASET/BUDGET/SPLIT/METHOD/seedS. Rows follow the order of the folders, and the seeds
+    and folds of one method share a row.
+    """
+    from roofbench.report.claims import claims
+    from roofbench.report.diagnostics import diagnostics
+    from roofbench.report.result_tables import table1, table2
+    from roofbench.report.runs import load_runs
+    from roofbench.report.table_files import write_table
+    from roofbench.report.table_terminal import to_terminal
+
+    runs = load_runs(folders)
+    if name in ("table1", "table2"):
+        table = (table1 if name == "table1" else table2)(runs, read_published(published, runs))
+    else:
+        table = (claims if name == "claims" else diagnostics)(runs)
+    written = write_table(table, out) if out else []
+    click.echo(to_terminal(table))
+    if written:
+        click.echo(f"Wrote {', '.join(map(str, written))}", err=True)

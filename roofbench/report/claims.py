@@ -1,0 +1,145 @@
+"""The paper's claims against our runs: the measured gap, its paired interval, and a verdict."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from roofbench.benchmarks.paper import CLAIMS, Claim
+from roofbench.report import captions
+from roofbench.report.bootstrap import Estimate, estimate, paired
+from roofbench.report.comparison import CONTROL, Comparison, comparisons_by_count
+from roofbench.report.runs import Run
+from roofbench.report.table import Cell, Column, Table
+
+RUNS_TO_BE_SURE = 3
+Verdict = Literal["reproduced", "contradicted", "inconclusive"]
+Comparisons = Mapping[int | None, Comparison]
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: Claim
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    gap: float | None = None
+    interval: tuple[float, float] | None = None
+    provisional: bool = False
+
+
+def judge(claim: Claim, comparisons: Comparisons) -> Finding:
+    counts = [claim.held_out, None] if claim.kind == "lead-grows" else [claim.held_out]
+    methods = (claim.winner, *claim.rivals)
+    if absence := _absence(claim.metric, methods, counts, comparisons):
+        return Finding(claim, "inconclusive", (absence,))
+    involved = [(comparisons[count], comparisons[count].entries[one]) for count in counts for one in methods]
+    leads = {rival: _lead(claim, rival, comparisons[claim.held_out]) for rival in claim.rivals}
+    gaps = leads
+    if claim.kind == "lead-grows":
+        gaps = {one: paired(operator.sub, leads[one], _lead(claim, one, comparisons[None])) for one in leads}
+    closest = min(gaps, key=lambda rival: gaps[rival].value)
+    interval = _least(list(gaps.values()))
+
+    reasons = [
+        f"{problem}: {captions.listed(labels)}"
+        for problem, labels in {
+            "undertrained": [entry.label for within, entry in involved if within.undertrained(entry)],
+            "too few roofs": [entry.label for _, entry in involved if entry.shortfall],
+            "shortened, with no shuffled control to check it": [
+                entry.label for within, entry in involved if entry.shortened and CONTROL not in within.entries
+            ],
+        }.items()
+        if labels
+    ]
+    verdict: Verdict = "inconclusive"
+    if not reasons:
+        verdict, reason = _verdict(claim, interval, _least(list(leads.values())))
+        reasons.append(reason)
+        if any(entry.shortened for _, entry in involved):
+            reasons.append("on a shorter schedule than the paper's")
+    if len(gaps) > 1:
+        reasons.append(f"strongest rival: {comparisons[claim.held_out].entries[closest].label}")
+    provisional = min(len(entry.runs) for _, entry in involved) < RUNS_TO_BE_SURE
+    return Finding(claim, verdict, tuple(reasons), gaps[closest].value, interval, provisional)
+
+
+def _absence(metric: str, methods: Sequence[str], counts: list[int | None], comparisons: Comparisons) -> str:
+    for count in counts:
+        if count not in comparisons:
+            return f"no runs with {count} primitives held out" if count else "no runs for Table 1"
+        comparison = comparisons[count]
+        if missing := [method for method in methods if method not in comparison.entries]:
+            return f"not run: {captions.listed(missing)}"
+        if not comparison.scored(metric):
+            return f"{metric.upper()} was not scored"
+        # A score of 0, which only the test roofs themselves get, leaves nothing to take a share of.
+        if unscored := [
+            comparison.entries[one].label for one in methods if not comparison.entries[one].score(metric)
+        ]:
+            return f"no {metric.upper()} for {captions.listed(unscored)}"
+    return ""
+
+
+def _lead(claim: Claim, rival: str, comparison: Comparison) -> Estimate:
+    comparison.basis(claim.metric)
+    first, second = (estimate(comparison.entries[method], claim.metric) for method in (claim.winner, rival))
+    assert first and second
+    return paired(claim.gap, first, second)
+
+
+def _least(gaps: list[Estimate]) -> tuple[float, float] | None:
+    """Above 0 only if every gap's interval is, and below 0 if any one's is."""
+    intervals = [gap.interval for gap in gaps if gap.interval]
+    if len(intervals) < len(gaps):
+        return None
+    return min(low for low, _ in intervals), min(high for _, high in intervals)
+
+
+def _verdict(
+    claim: Claim, interval: tuple[float, float] | None, lead: tuple[float, float] | None
+) -> tuple[Verdict, str]:
+    if interval is None or lead is None:
+        return "inconclusive", f"one run gives {claim.metric.upper()} no interval"
+    low, high = interval
+    if high < 0:
+        return "contradicted", "the interval lies below 0"
+    if lead[1] < 0:
+        return "contradicted", "it trails on this split"
+    if low <= 0:
+        return "inconclusive", "the interval includes 0"
+    if lead[0] <= 0:
+        return "inconclusive", "it has no clear lead on this split"
+    size = "smaller than" if high < claim.quoted else "larger than" if low > claim.quoted else "in line with"
+    return "reproduced", f"the gap is {size} the paper's"
+
+
+def claims(runs: Sequence[Run]) -> Table:
+    comparisons = comparisons_by_count(runs)
+    findings = [judge(claim, comparisons) for claim in CLAIMS]
+    columns = {
+        Column("claim", "Claim", prose=True): [Cell(one.claim.text) for one in findings],
+        Column("paper_gap", "Paper (quoted)", numeric=True): [
+            Cell.number(one.claim.quoted, "+.1%") for one in findings
+        ],
+        Column("gap", "Measured", numeric=True): [
+            Cell() if one.gap is None else Cell.number(one.gap, "+.1%", one.interval) for one in findings
+        ],
+        Column("verdict", "Verdict"): [
+            Cell(one.verdict, note="provisional" * one.provisional, bold=one.verdict != "inconclusive")
+            for one in findings
+        ],
+        Column("reason", "Why", prose=True): [Cell("; ".join(one.reasons)) for one in findings],
+    }
+    used, metrics = list(comparisons.values()), ("rmmd", "fid")
+    caption = f"The paper's claims against our runs. {captions.caption(used, metrics)} {captions.QUOTED}"
+    notes = [
+        "A positive gap favours the claim. It is the rival's score less the winner's, as a share of the winner's "
+        "(of PQ-Net's for its relations, as in the paper). The growth of a lead is its gap less that in Table 1.",
+        "Intervals are 95% paired bootstrap intervals: over runs and then test roofs for RMMD, over runs for FID. "
+        "Reproduced: wholly above 0. Contradicted: wholly below 0. Undertrained runs decide nothing. "
+        f"Provisional: fewer than {RUNS_TO_BE_SURE} runs of a method.",
+        "The paper's gaps are worked out from its tables. Where one is negative, "
+        "those tables do not bear out its statement that the lead grows.",
+        *captions.credit_note(runs[0]),
+    ]
+    return Table.from_columns("Claims", columns, caption, notes, captions.facts(used, metrics))

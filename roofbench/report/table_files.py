@@ -1,0 +1,140 @@
+"""A table as Markdown, CSV and LaTeX."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from roofbench.files import write_text
+from roofbench.report.table import BLANK, Cell, Column, Table, one_line
+
+_LATEX_ESCAPES = str.maketrans(
+    {letter: "\\" + letter for letter in "&%$#_{}"}
+    | {letter: "{" + letter + "}" for letter in "[]*"}  # else a row's \\ takes them as its arguments
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+    }
+)
+
+
+def write_table(table: Table, stem: Path | str) -> list[Path]:
+    """Write STEM.md, STEM.csv and STEM.tex."""
+    texts = {".md": to_markdown(table), ".csv": to_csv(table), ".tex": to_latex(table)}
+    stem = Path(stem).with_suffix("") if Path(stem).suffix in texts else stem
+    paths = {Path(f"{stem}{suffix}"): text for suffix, text in texts.items()}
+    for path, text in paths.items():
+        write_text(path, text)
+    return list(paths)
+
+
+def to_markdown(table: Table) -> str:
+    def cell(cell: Cell) -> str:
+        text = _markdown(cell.text)
+        return f"{f'**{text}**' if cell.bold else text} {cell.interval_text} {note(cell)}"
+
+    def note(cell: Cell) -> str:
+        return f"({_markdown(cell.note)})" if cell.note else ""
+
+    rows = [
+        [_markdown(f"{one.group}: {one.title}" if one.group else one.title) for one in table.columns],
+        ["---:" if column.numeric else ":---" for column in table.columns],
+        *([one_line(cell(one)) for one in row] for row in table.rows),
+    ]
+    parts = (
+        f"**{_markdown(table.title)}.** {_markdown(table.caption)}".rstrip(),
+        "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        "\n".join(f"- {_markdown(note)}" for note in table.notes),
+    )
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _markdown(text: str) -> str:
+    escaped = re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", one_line(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def to_csv(table: Table) -> str:
+    """Numbers at full precision. Intervals and notes get columns of their own: KEY_low, KEY_high, KEY_note."""
+    fields: dict[str, list[float | str | None]] = {}
+    for column in table.columns:
+        cells = table.cells(column.key)
+        texts = ["" if cell.text == BLANK else cell.text for cell in cells]
+        notes = [cell.note for cell in cells]
+        if column.numeric:
+            fields[column.key] = [cell.value for cell in cells]
+            notes = [
+                "; ".join(filter(None, (text if cell.value is None else "", cell.note)))
+                for cell, text in zip(cells, texts, strict=True)
+            ]
+        else:
+            fields[column.key] = list(texts)
+        if any(cell.interval for cell in cells):
+            for end, name in enumerate(("low", "high")):
+                fields[f"{column.key}_{name}"] = [
+                    cell.interval[end] if cell.interval else None for cell in cells
+                ]
+        if any(notes):
+            fields[f"{column.key}_note"] = list(notes)
+    fields |= {key: [fact] * len(table.rows) for key, fact in table.facts.items()}
+    out = io.StringIO()
+    rows = (list(fields), *zip(*fields.values(), strict=True))
+    csv.writer(out, lineterminator="\n").writerows([_inert(one) for one in row] for row in rows)
+    return out.getvalue()
+
+
+def _inert(field: float | str | None) -> float | str | None:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if not isinstance(field, str):
+        return field
+    text = one_line(field)
+    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
+
+
+def to_latex(table: Table) -> str:
+    def cell(cell: Cell) -> str:
+        text = rf"\textbf{{{_latex(cell.text)}}}" if cell.bold else _latex(cell.text)
+        return rf"{text} {{\scriptsize {_latex(cell.aside)}}}" if cell.aside else text
+
+    lines = [
+        r"% Needs \usepackage{booktabs,graphicx}.",
+        r"\begin{table*}",
+        r"\centering",
+        rf"\caption{{{_latex(table.caption or table.title)}}}",
+        r"\smallskip",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{''.join(map(_latex_alignment, table.columns))}}}",
+        r"\toprule",
+        *_latex_groups(table),
+        " & ".join(_latex(column.title) for column in table.columns) + r" \\",
+        r"\midrule",
+        *(" & ".join(map(cell, row)) + r" \\" for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}}",
+        r"\par\smallskip\raggedright\footnotesize",
+        *(_latex(note) + r"\par" for note in table.notes),
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_alignment(column: Column) -> str:
+    return r"p{0.36\linewidth}" if column.prose else "r" if column.numeric else "l"
+
+
+def _latex_groups(table: Table) -> list[str]:
+    headings, rules, first = [], "", 1
+    for name, span in table.groups:
+        headings.append(rf"\multicolumn{{{span}}}{{c}}{{{_latex(name)}}}")
+        rules += rf"\cmidrule(lr){{{first}-{first + span - 1}}}" if name else ""
+        first += span
+    return [" & ".join(headings) + r" \\", rules] if headings else []
+
+
+def _latex(text: str) -> str:
+    return one_line(text).translate(_LATEX_ESCAPES)
