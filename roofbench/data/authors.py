@@ -34,7 +34,7 @@ def read_authors(path: Path | str) -> list[Roof]:
     try:
         with zipfile.ZipFile(path) as archive:
             return _read_houses(path, _members(path, archive))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
         raise RoofbenchError(f"{path}: not a readable zip: {error}") from error
 
 

@@ -1,0 +1,143 @@
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from roofbench.cli import main
+from roofbench.data.datasets import Dataset, dataset_name, load_dataset
+from roofbench.data.splits import make_split
+from roofbench.errors import RoofbenchError
+from roofbench.files import read_record
+from roofbench.roofs.file import read_roofs, roofs_digest, write_roofs
+from roofbench.roofs.symmetry import turned
+from roofbench.roofs.twins import has_twin
+
+ROOFS = load_dataset("procedural").roofs
+
+
+def dataset(roofs, test_ids=None):
+    return Dataset("town", "town", False, None, roofs, test_ids)
+
+
+TWINNED = dataset([*ROOFS[:200], *(replace(turned(roof, 5), id=f"twin-{roof.id}") for roof in ROOFS[:100])])
+
+
+def ids(roofs):
+    return {roof.id for roof in roofs}
+
+
+def test_the_benchmarks_split_never_changes():
+    split = make_split(load_dataset("procedural"))
+    assert (len(split.train), len(split.test), len(split.fresh)) == (438, 64, 1000)
+    assert [roofs_digest(side) for side in (split.train, split.test, split.fresh)] == [
+        "ad0aab212bafd2ce",
+        "9a675f47fd37bda6",
+        "8de9bb560d936930",
+    ]
+    assert not has_twin(split.fresh, ROOFS).any()
+
+
+def test_the_seed_decides_the_test_roofs():
+    assert ids(make_split(TWINNED, seed=1).test) != ids(make_split(TWINNED, seed=2).test)
+
+
+@pytest.mark.parametrize(("total", "tested"), [(8, 2), (100, 25), (255, 63), (256, 64), (502, 64)])
+def test_a_small_dataset_holds_out_a_quarter(total, tested):
+    split = make_split(dataset(ROOFS[:total]))
+    assert (len(split.test), len(split.train), split.fresh) == (tested, total - tested, [])
+
+
+@pytest.mark.parametrize("train_size", [None, 100])
+@pytest.mark.parametrize("name", ["random", "validation", "fold1", "fold5", "without3", "without4"])
+def test_no_held_out_roof_nor_its_twin_reaches_training(name, train_size):
+    split = make_split(TWINNED, name, train_size=train_size)
+    assert split.test and split.train
+    assert not has_twin(split.test + split.fresh, split.train).any()
+    assert not has_twin(split.fresh, split.test).any()
+
+
+def test_validation_roofs_come_out_of_the_training_side():
+    random, validation = (make_split(TWINNED, name, train_size=160) for name in ("random", "validation"))
+    assert (len(random.train), len(random.fresh), len(validation.test)) == (160, 300 - 160 - 64, 40)
+    assert ids(validation.train) | ids(validation.test) == ids(random.train)
+    assert ids(random.test) == ids(make_split(TWINNED).test)
+
+
+def test_folds_have_disjoint_test_sets():
+    splits = [make_split(TWINNED, f"fold{fold}", folds=6) for fold in range(1, 7)]
+    assert [(len(split.test), len(split.train)) for split in splits] == [(50, 250)] * 6
+    assert len(set().union(*(ids(split.test) for split in splits))) == 300
+
+
+@pytest.mark.parametrize(("count", "tested"), [(3, 256), (4, 68)])
+def test_a_held_out_count_is_all_and_only_in_the_test_and_fresh_roofs(count, tested):
+    split = make_split(load_dataset("procedural"), f"without{count}")
+    assert (len(split.test), len(split.train)) == (tested, 502 - tested)
+    assert {len(roof.primitives) for roof in split.test + split.fresh} == {count}
+    assert count not in {len(roof.primitives) for roof in split.train}
+
+
+def test_a_test_list_is_kept_and_its_twins_leave_training():
+    listed = frozenset({ROOFS[0].id, ROOFS[150].id})
+    split = make_split(replace(TWINNED, test_ids=listed))
+    assert ids(split.test) == listed
+    assert ids(TWINNED.roofs) - listed - ids(split.train) == {f"twin-{ROOFS[0].id}"}
+
+
+THREES = [roof for roof in ROOFS if len(roof.primitives) == 3][:20]
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (dataset(ROOFS[:7]), {}, "too small to split: it has 7 roofs"),
+        (dataset(ROOFS[:1] * 20), {}, "no test roofs: it has too few roofs that are not near-twins"),
+        (dataset(THREES), {"name": "without4"}, "no test roofs: none of its roofs has 4 primitives"),
+        (dataset(THREES), {"name": "without3"}, "no training roofs: each of its roofs has 3 primitives"),
+        (dataset(THREES, frozenset(ids(THREES))), {}, "no training roofs: its test list"),
+        (dataset(THREES), {"name": "validation", "train_size": 3}, "no test roofs"),
+        (dataset(THREES), {"train_size": 16}, "leaves 15 roofs to train on"),
+        (dataset(THREES), {"name": "fold3", "folds": 2}, "no fold3 among 2 folds"),
+        (dataset(THREES), {"name": "fold1", "folds": 21}, "cannot fill 21 folds"),
+        (dataset(THREES), {"name": "randm"}, "did you mean 'random'"),
+    ],
+)
+def test_an_impossible_split_names_its_cause(source, options, message):
+    with pytest.raises(RoofbenchError, match=message):
+        make_split(source, **options)
+
+
+def test_the_command_writes_the_sides_and_their_record(tmp_path):
+    write_roofs(tmp_path / "my town.jsonl", ROOFS[:40])
+    arguments = [
+        "split",
+        str(tmp_path / "my town.jsonl"),
+        "--train-size",
+        "20",
+        "--out",
+        str(tmp_path / "out"),
+    ]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    record = read_record(tmp_path / "out/split.json")
+    for side, size in {"train": 20, "test": 10, "fresh": 10}.items():
+        assert len(read_roofs(tmp_path / f"out/{side}.jsonl")) == record[side] == size
+    assert (record["dataset"]["name"], record["dataset"]["digest"]) == ("my-town", roofs_digest(ROOFS[:40]))
+
+
+def test_the_command_never_overwrites_its_dataset(tmp_path):
+    write_roofs(tmp_path / "train.jsonl", ROOFS[:40])
+    result = CliRunner().invoke(main, ["split", str(tmp_path / "train.jsonl"), "--out", str(tmp_path)])
+    assert "would overwrite" in result.stderr
+    assert read_roofs(tmp_path / "train.jsonl") == ROOFS[:40]
+
+
+def test_a_file_never_takes_a_built_in_name():
+    paths = ("procedural", "./procedural", "published.jsonl", "sga21/roofs.jsonl")
+    assert list(map(dataset_name, paths)) == [
+        "procedural",
+        "procedural-file",
+        "published-file",
+        "sga21-roofs",
+    ]
+    with pytest.raises(RoofbenchError, match="did you mean 'procedural'"):
+        load_dataset("procedual")
