@@ -1,0 +1,183 @@
+"""Buildings from CityJSON 1.0 to 2.0, and from CityJSONSeq a line at a time."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from roofbench.data.importing.archives import MAX_WHOLE_BYTES, Member
+from roofbench.data.importing.building import (
+    BROKEN,
+    NO_ROOF_SHAPE,
+    BrokenBuildingError,
+    Building,
+    Faces,
+    Floats,
+    Rejected,
+    from_z_up,
+)
+from roofbench.errors import RoofbenchError
+
+_LEVELS_ABOVE_SURFACES = {
+    "MultiSurface": 0,
+    "CompositeSurface": 0,
+    "Solid": 1,
+    "MultiSolid": 2,
+    "CompositeSolid": 2,
+}
+_NOT_THE_HOUSE = ("Installation", "Furniture", "Room", "Storey", "Unit", "ConstructiveElement")
+_MALFORMED = (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError, RecursionError)
+
+Transform = tuple[Floats, Floats]
+
+
+def read_cityjson(member: Member, scale: float) -> Iterator[Building | Rejected]:
+    lines = _lines(member)
+    _, first = next(lines, (0, b""))
+    try:
+        model = json.loads(first)
+    except (ValueError, RecursionError):  # not a line to itself, so one indented document
+        model = _decoded(first + member.whole(), member.place)
+    transform = _transform(model, member.place)
+    try:
+        yield from _buildings(model, transform, member.place, scale)
+    except _MALFORMED as error:
+        raise RoofbenchError(f"{member.place}: {_cause(error)}") from error
+
+    for number, line in lines:
+        place = f"{member.place}, line {number}"
+        try:
+            feature = _decoded(line, place)
+        except RoofbenchError:
+            if not line.endswith(b"\n"):
+                raise
+            yield Rejected(f"line-{number}", place, BROKEN, "not valid JSON")
+            continue
+        try:
+            if feature["type"] == "CityJSON":  # files joined end to end each bring their own header
+                transform = _transform(feature, place)
+            yield from _buildings(feature, transform, place, scale)
+        except _MALFORMED as error:
+            name = feature.get("id") if isinstance(feature, dict) else None
+            yield Rejected(str(name or f"line-{number}"), place, BROKEN, _cause(error))
+
+
+def _lines(member: Member) -> Iterator[tuple[int, bytes]]:
+    for number, line in enumerate(iter(lambda: member.stream.readline(MAX_WHOLE_BYTES), b""), start=1):
+        if len(line) == MAX_WHOLE_BYTES:
+            raise RoofbenchError(
+                f"{member.place}, line {number}: longer than the limit of {MAX_WHOLE_BYTES // 2**20} MB; "
+                "convert the file to CityJSONSeq, which is streamed"
+            )
+        if line.strip(b"\xef\xbb\xbf \t\r\n"):
+            yield number, line
+
+
+def _decoded(text: bytes, place: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError as error:
+        raise RoofbenchError(f"{place}: the JSON is nested too deeply") from error
+    except ValueError as error:
+        raise RoofbenchError(f"{place}: truncated, or not valid JSON ({error})") from error
+
+
+def _transform(model: Any, place: str) -> Transform:
+    kind = model.get("type") if isinstance(model, dict) else None
+    if kind == "CityJSONFeature":
+        raise RoofbenchError(f"{place}: the CityJSONSeq header, which gives the vertices' scale, is missing")
+    if isinstance(model, dict) and "primitives" in model:
+        raise RoofbenchError(f"{place}: is a roofs file already, and needs no import")
+    if kind != "CityJSON":
+        raise RoofbenchError(f'{place}: JSON, but not CityJSON: it lacks "type": "CityJSON"')
+    try:
+        given = model.get("transform") or {"scale": [1, 1, 1], "translate": [0, 0, 0]}
+        scale, translate = np.array([given["scale"], given["translate"]], dtype=float).reshape(2, 3)
+    except _MALFORMED as error:
+        raise RoofbenchError(f"{place}: transform must hold a scale and a translate of 3 numbers") from error
+    return scale, translate
+
+
+def _buildings(model: Any, transform: Transform, place: str, scale: float) -> Iterator[Building | Rejected]:
+    objects = model["CityObjects"]
+    if not objects:
+        return
+    vertices = np.array(model["vertices"], dtype=float).reshape(len(model["vertices"]), 3)
+    vertices = vertices * transform[0] + transform[1]
+    families: dict[str, list[Any]] = {}
+    parents = {child: name for name, item in objects.items() for child in _names(item, "children")}
+    for name, item in objects.items():
+        if not isinstance(item, dict):
+            yield Rejected(name, place, BROKEN, "the city object is not a JSON object")
+        elif _is_house(item):
+            families.setdefault(_root(name, objects, parents), []).append(item)
+    for name, parts in families.items():
+        try:
+            faces = _roof_faces(parts)
+            if faces is None:
+                yield Rejected(name, place, NO_ROOF_SHAPE)
+            else:
+                yield Building(name, place, from_z_up(Faces.of_indices(vertices, faces), scale))
+        except (BrokenBuildingError, *_MALFORMED) as error:
+            yield Rejected(name, place, BROKEN, _cause(error))
+
+
+def _names(item: Any, key: str) -> list[str]:
+    names = item.get(key) if isinstance(item, dict) else None
+    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+
+def _is_house(item: Any) -> bool:
+    """Buildings and their parts, with the types that extensions derive from them."""
+    kind = str(item.get("type")) if isinstance(item, dict) else ""
+    return "Building" in kind and not kind.endswith(_NOT_THE_HOUSE)
+
+
+def _root(name: str, objects: dict[str, Any], parents: dict[str, str]) -> str:
+    seen = {name}
+    while True:
+        above = [*_names(objects[name], "parents"), parents.get(name, name)]
+        parent = next((one for one in above if one not in seen and _is_house(objects.get(one))), None)
+        if parent is None:
+            return name
+        seen.add(name := parent)
+
+
+def _roof_faces(parts: list[Any]) -> list[Any] | None:
+    """The faces of each part at its highest level of detail; None if no part reaches LoD2."""
+    found = [
+        [one for one in part.get("geometry") or [] if one["type"] in _LEVELS_ABOVE_SURFACES] for part in parts
+    ]
+    if not any(found):
+        raise BrokenBuildingError("it has no surfaces or solids")
+    faces: list[Any] = []
+    levels = [max((float(one.get("lod", 2)) for one in geometries), default=0) for geometries in found]
+    if max(levels) < 2:
+        return None
+    for geometries, level in zip(found, levels, strict=True):
+        best = [one for one in geometries if float(one.get("lod", 2)) == level >= 2]
+        surfaces = [surface for geometry in best for surface in _surfaces(geometry)]
+        faces += [face for face, kind in surfaces if kind == "RoofSurface"] or [face for face, _ in surfaces]
+    return faces
+
+
+def _surfaces(geometry: Any) -> Iterator[tuple[Any, str | None]]:
+    semantics = geometry.get("semantics") or {}
+
+    def walk(boundaries: Any, values: Any, depth: int) -> Iterator[tuple[Any, str | None]]:
+        for item, value in zip(boundaries, values or [None] * len(boundaries), strict=True):
+            if depth:
+                yield from walk(item, value, depth - 1)
+            else:
+                yield item, None if value is None else semantics["surfaces"][value]["type"]
+
+    return walk(geometry["boundaries"], semantics.get("values"), _LEVELS_ABOVE_SURFACES[geometry["type"]])
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, BrokenBuildingError):
+        return str(error)
+    if isinstance(error, KeyError):
+        return f"{str(error)[:80]} is missing"
+    return f"the vertices, boundaries or semantics are malformed ({str(error)[:80]})"
