@@ -16,7 +16,7 @@ published_option = click.option(
     "--published",
     metavar="STUDY_FOLDER",
     type=click.Path(path_type=Path),
-    help="In Tables 1 and 2, show this study's figures for the same dataset and split in columns of their own.",
+    help="In Tables 1 and 2, add columns with this study's figures for the same dataset and split.",
 )
 
 

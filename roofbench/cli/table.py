@@ -19,8 +19,8 @@ from roofbench.cli._runs import published_option, read_published, run_folders_ar
 def command(name: str, folders: tuple[Path, ...], out: Path | None, published: Path | None) -> None:
     """Print a table of scored runs, and write it as Markdown, CSV and LaTeX.
 
-    A run folder is results/DATASET/BUDGET/SPLIT/METHOD/seedS. Rows follow the order of the folders, and the seeds
-    and folds of one method share a row.
+    A run folder is results/DATASET/BUDGET/SPLIT/METHOD/seedS. Rows follow the order of the folders, and
+    the seeds and folds of one method share a row.
     """
     from roofbench.report.claims import claims
     from roofbench.report.diagnostics import diagnostics

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from roofbench.report.comparison import CONTROL, Comparison, experiment, grouped
-from roofbench.report.runs import Run
+from roofbench.report.runs import Run, Split
 
 METRIC_TITLES = {"rmmd": "RMMD released", "rmmd-exact": "RMMD exact", "fid": "FID"}
 QUOTED = (
@@ -46,8 +46,11 @@ def split_phrase(comparison: Comparison) -> str:
     if experiment(comparison.runs[0]) == "folds":
         sizes = {run.split.name: run.split.test for run in comparison.runs}
         return f"cross-validation on {listed(sorted(sizes))}, {sum(sizes.values()):,} test roofs in all"
-    name = f"{split.held_out_count} primitives held out" if split.held_out_count else f"{split.name} split"
-    return f"{name}, {split.train:,} to train and {split.test:,} to test"
+    return f"{split_name(split)}, {split.train:,} to train and {split.test:,} to test"
+
+
+def split_name(split: Split) -> str:
+    return f"{split.held_out_count} primitives held out" if split.held_out_count else f"{split.name} split"
 
 
 def schedule(runs: Sequence[Run]) -> str:

@@ -133,10 +133,11 @@ def claims(runs: Sequence[Run]) -> Table:
     used, metrics = list(comparisons.values()), ("rmmd", "fid")
     caption = f"The paper's claims against our runs. {captions.caption(used, metrics)} {captions.QUOTED}"
     notes = [
-        "A positive gap favours the claim. It is the rival's score less the winner's, as a share of the winner's "
-        "(of PQ-Net's for its relations, as in the paper). The growth of a lead is its gap less that in Table 1.",
-        "Intervals are 95% paired bootstrap intervals: over runs and then test roofs for RMMD, over runs for FID. "
-        "Reproduced: wholly above 0. Contradicted: wholly below 0. Undertrained runs decide nothing. "
+        "A positive gap favours the claim. It is the rival's score less the winner's, as a share of the "
+        "winner's (of PQ-Net's for its relations, as in the paper). The growth of a lead is its gap less "
+        "that in Table 1.",
+        "Intervals are 95% paired bootstrap intervals: over runs and then test roofs for RMMD, over runs for "
+        "FID. Reproduced: wholly above 0. Contradicted: wholly below 0. Undertrained runs decide nothing. "
         f"Provisional: fewer than {RUNS_TO_BE_SURE} runs of a method.",
         "The paper's gaps are worked out from its tables. Where one is negative, "
         "those tables do not bear out its statement that the lead grows.",

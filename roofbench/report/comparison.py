@@ -89,6 +89,8 @@ class Comparison:
         abouts = {run: run.about.get(metric, About()) for run in runs}
         require_same(runs, f"{metric} variant", lambda run: abouts[run].variant)
         require_same(runs, f"{metric} backbone", lambda run: abouts[run].backbone)
+        for same_split in grouped(runs, lambda run: run.split.name).values():
+            require_same(same_split, f"{metric} reference count", lambda run: abouts[run].references)
         counts = {run: abouts[run].samples or run.sampling.delivered for run in runs}
         short = [run for run in runs if _fell_short(run) and counts[run] == run.sampling.delivered]
         whole = [run for run in runs if run not in short]

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 
 from roofbench.errors import RoofbenchError
 from roofbench.files import read_record
-from roofbench.roofs.file import read_roofs
+from roofbench.roofs.file import read_roofs, roofs_digest
 from roofbench.roofs.roof import Roof
 
 Role = Literal["paper", "extra", "control", "external"]
@@ -140,11 +140,19 @@ class Run:
         return split.dataset.digest, split.name, split.seed, split.train, test
 
     def samples(self) -> list[Roof]:
-        return _counted(self.folder / "samples.jsonl", self.sampling.delivered, "samples.json")
+        return self._as_scored(self.folder / "samples.jsonl", "samples")
 
     def references(self) -> list[Roof]:
         """The split's test roofs."""
-        return _counted(self.split_folder / "test.jsonl", self.split.test, "split.json")
+        return self._as_scored(self.split_folder / "test.jsonl", "reference")
+
+    def _as_scored(self, path: Path, key: str) -> list[Roof]:
+        if not path.is_file():
+            raise RoofbenchError(f"{path}: is missing")
+        roofs = read_roofs(path, allow_empty=True)
+        if self.about.get(key, About()).digest not in (None, roofs_digest(roofs)):
+            raise RoofbenchError(f"{path}: has changed since {self.folder} was scored; score it again")
+        return roofs
 
     def curves(self) -> Curves:
         """The loss log; empty for a run that was not trained here."""
@@ -213,12 +221,3 @@ def _read(kind: type[Record], path: Path, if_missing: str) -> Record:
         first = error.errors()[0]
         place = ".".join(str(part) for part in first["loc"])
         raise RoofbenchError(f"{path}: {place[:120]}: {first['msg']}") from error
-
-
-def _counted(path: Path, count: int, source: str) -> list[Roof]:
-    if not path.is_file():
-        raise RoofbenchError(f"{path}: is missing")
-    roofs = read_roofs(path, allow_empty=True)
-    if len(roofs) != count:
-        raise RoofbenchError(f"{path}: holds {len(roofs)} roofs, but {source} counts {count}")
-    return roofs

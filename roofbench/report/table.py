@@ -50,7 +50,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`facts` are the caption's essentials. CSV has no place for a caption, so it repeats them on each row."""
+    """`facts` are the caption's essentials. CSV has no caption, so it repeats them on each row."""
 
     title: str
     columns: Sequence[Column]
@@ -88,7 +88,7 @@ class Table:
 
 
 def one_line(text: str) -> str:
-    """Control characters and line breaks become spaces, so that a label can neither end a row nor steer a terminal."""
+    """Control characters become spaces, so that a label can neither end a row nor steer a terminal."""
     hidden = ("Cc", "Cs", "Zl", "Zp")
     return " ".join("".join(" " if unicodedata.category(one) in hidden else one for one in text).split())
 

@@ -60,7 +60,7 @@ def _markdown(text: str) -> str:
 
 
 def to_csv(table: Table) -> str:
-    """Numbers at full precision. Intervals and notes get columns of their own: KEY_low, KEY_high, KEY_note."""
+    """Numbers at full precision. Intervals and notes get their own columns: KEY_low, KEY_high, KEY_note."""
     fields: dict[str, list[float | str | None]] = {}
     for column in table.columns:
         cells = table.cells(column.key)

@@ -1,0 +1,166 @@
+import csv
+
+import pytest
+from click.testing import CliRunner
+
+from roofbench.cli import main
+from roofbench.errors import RoofbenchError
+from roofbench.report.diagnostics import diagnostics
+from roofbench.report.result_tables import table1, table2
+from roofbench.report.runs import load_runs, load_study
+from tests.report.studies import edit, write_run
+
+
+def texts(table, key):
+    return [cell.text for cell in table.cells(key)]
+
+
+def test_the_command_prints_and_writes_table1_in_the_order_given(tmp_path):
+    folders = [
+        write_run(tmp_path, "pq-net", 7.5, scores={"fid": 30.0, "rmmd-exact": 9.0}, shared_with=2),
+        write_run(tmp_path, "roof-flow", 5.0, scores={"fid": 20.0, "rmmd-exact": 8.0}),
+        write_run(tmp_path, "shuffled", 8.0),
+    ]
+    result = CliRunner().invoke(main, ["table", "table1", *map(str, folders), "--out", str(tmp_path / "t")])
+    printed = " ".join(result.stdout.split())
+    for phrase in (
+        "48 synthetic roofs",
+        "Budget quick, 100 steps",
+        "released on 20 samples",
+        "toy-net",
+        "other data",
+    ):
+        assert phrase in printed
+    first, second, third = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
+    assert float(first["rmmd_released"]) == pytest.approx(7.5)
+    assert (first["rank"], first["rmmd_exact"], first["paper_rmmd_released"]) == ("2", "9.0", "7.8")
+    assert (first["train_seconds"], first["train_seconds_note"]) == ("90.0", "GPU shared by 3")
+    assert (second["rank"], second["method_note"], second["paper_fid"]) == ("1", "not from the paper", "")
+    assert (third["rank"], third["rank_note"], third["fid_note"]) == ("", "control", "not scored")
+
+
+def test_methods_no_better_than_shuffled_are_marked_and_if_shortened_not_ranked(tmp_path):
+    folders = [
+        write_run(tmp_path, "house-gan", 8.0, shortened=True),
+        write_run(tmp_path, "pq-net", 9.0),
+        write_run(tmp_path, "roof-gan", 7.0, shortened=True),
+        write_run(tmp_path, "shuffled", 8.0),
+    ]
+    table = table1(load_runs(folders))
+    assert texts(table, "rank") == ["undertrained", "2", "1", "control"]
+    assert [cell.note for cell in table.cells("rank")] == ["", "below shuffled", "", ""]
+    assert "schedule was shortened for House-Gan and Roof-Gan" in table.caption
+    assert "FID was not scored." in table.notes
+
+
+def test_a_method_short_of_roofs_says_so_in_its_cells(tmp_path):
+    folders = [
+        write_run(tmp_path, "pq-net", 5.0, delivered=12),
+        write_run(tmp_path, "house-gan", 0, delivered=0),
+        write_run(tmp_path, "roof-gan", 7.0),
+    ]
+    table = table1(load_runs(folders))
+    assert [(cell.text, cell.note) for cell in table.cells("rmmd_released")] == [
+        ("5.00", "only 12 of 20 roofs"),
+        ("no score", "only 0 of 20 roofs"),
+        ("7.00", ""),
+    ]
+    assert texts(table, "rank") == ["not ranked", "not ranked", "1"]
+    assert "released on 20 samples" in table.caption
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ({"split": "validation"}, "differ in split"),
+        ({"dataset_digest": "other"}, "differ in dataset"),
+        ({"delivered": 10, "requested": 10}, r"rmmd sample count \(20 against 10\)"),
+        ({"delivered": 5, "requested": 10}, r"rmmd sample count \(20 against 10\)"),
+        ({"delivered": 30, "requested": 40}, r"rmmd sample count \(20 against 30\)"),
+        ({"method": "roof-gan"}, "both seed 0 of roof-gan"),
+        ({"method": "roof-gan", "seed": 1, "steps": 5}, "differ in steps"),
+    ],
+)
+def test_runs_that_differ_are_refused_one_column(tmp_path, other, cause):
+    folders = [
+        write_run(tmp_path / "a", "roof-gan", 6.0),
+        write_run(tmp_path / "b", **{"method": "pq-net", "rmmd": 7.0, **other}),
+    ]
+    with pytest.raises(RoofbenchError, match=cause):
+        table1(load_runs(folders))
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "cause"),
+    [
+        ("about.fid.backbone", "other-net", "fid backbone"),
+        ("about.fid.samples", 10, "fid sample count"),
+        ("about.fid.references", 4, "fid reference count"),
+        ("about.rmmd.variant", "exact", "rmmd variant"),
+        ("about.reference.digest", "other", "test roofs"),
+    ],
+)
+def test_scores_measured_differently_are_refused_one_column(tmp_path, keys, value, cause):
+    folders = [write_run(tmp_path, method, 6.0, scores={"fid": 9.0}) for method in ("roof-gan", "pq-net")]
+    edit(folders[1] / "scores.json", keys, value)
+    with pytest.raises(RoofbenchError, match=cause):
+        table1(load_runs(folders))
+
+
+def test_a_method_that_lacks_a_fold_is_refused(tmp_path):
+    for method, split in (("roof-gan", "fold1"), ("roof-gan", "fold2"), ("pq-net", "fold1")):
+        write_run(tmp_path, method, 6.0, split=split)
+    with pytest.raises(RoofbenchError, match=r"split \(fold1 against fold1, fold2\)"):
+        table1(load_study(tmp_path))
+
+
+def test_published_figures_stand_beside_runs_on_the_same_roofs_only(tmp_path):
+    runs = load_runs([write_run(tmp_path / "mine", method, 9.0) for method in ("roof-gan", "pq-net")])
+    write_run(tmp_path / "same", "roof-gan", 5.0, budget="paper", steps=200_000, delivered=40, requested=40)
+    write_run(tmp_path / "same", "pq-net", 6.0, split="validation")
+    write_run(tmp_path / "other", "roof-gan", 5.0, dataset_digest="other")
+    table = table1(runs, load_study(tmp_path / "same"))
+    assert texts(table, "rmmd_released") == ["9.00", "9.00"]
+    assert texts(table, "published_rmmd_released") == ["5.00", "-"]
+    assert "Budget paper, 200,000 steps. RMMD variant released on 40 samples" in table.notes[-1]
+    assert table1(runs, load_study(tmp_path / "other")) == table1(runs)
+
+
+def test_table2_keeps_the_counts_apart_and_gives_the_share_with_the_held_out_count(tmp_path):
+    write_run(tmp_path, "pq-net", 1.0)
+    write_run(tmp_path, "pq-net", 10.0, split="without3")
+    write_run(tmp_path, "pq-net", 12.0, split="without4")
+    write_run(tmp_path, "roof-gan", 7.0, split="without3")
+    table = table2(load_study(tmp_path))
+    assert texts(table, "without3_rmmd_released") == ["10.00", "7.00"]
+    assert texts(table, "without4_rmmd_released") == ["12.00", "-"]
+    assert texts(table, "without4_rank") == ["1", "not run"]
+    assert [texts(table, f"without{count}_count_share")[0] for count in (3, 4)] == ["5.0%", "0.0%"]
+    assert texts(table, "without3_paper_rmmd_released") == ["10.4", "7.5"]
+
+
+def test_a_table_without_its_runs_says_which_it_needs(tmp_path):
+    result = CliRunner().invoke(main, ["table", "table2", str(write_run(tmp_path, "pq-net", 7.0))])
+    assert result.exit_code == 1
+    assert "needs runs on the splits without3 or without4" in result.stderr
+
+
+def test_diagnostics_show_a_copier_beside_the_floor(tmp_path):
+    shared = {"precision": 5.0, "novelty-held-out": 4.0, "validity": 1.0}
+    folders = [
+        write_run(tmp_path, "replay", 4.8, scores=shared | {"novelty": 0.1, "near-copies": 1.0}),
+        write_run(tmp_path, "fresh", 4.3, scores=shared | {"novelty": 4.1, "near-copies": 0.0}),
+    ]
+    table = diagnostics(load_runs(folders))
+    assert [cell.text for cell in table.rows[0]] == [
+        "Replay",
+        "4.80",
+        "5.00",
+        "0.10",
+        "4.00",
+        "100.0%",
+        "100.0%",
+        "20.0%",
+    ]
+    assert table.notes[-1].startswith("Fresh: other roofs from the same source")
+    assert "no floor row" in diagnostics(load_runs(folders[:1])).notes[-1]
