@@ -1,1 +1,38 @@
-"""Generative methods and the training loop they share."""
+"""The methods. Each public module here is one, named after its file, and exposes its class as `METHOD`.
+
+Other packages add theirs through the entry-point group `roofbench.methods`. Listing them imports no torch.
+"""
+
+import functools
+import importlib
+import importlib.metadata
+import pkgutil
+from typing import TYPE_CHECKING
+
+from roofbench.errors import RoofbenchError, unknown_name
+
+if TYPE_CHECKING:
+    from roofbench.methods.shared.base import Method
+
+
+@functools.cache
+def method_modules() -> dict[str, str]:
+    """Each method's name, and the module that holds it."""
+    added = {point.name: point.module for point in importlib.metadata.entry_points(group=__name__)}
+    files = (found.name for found in pkgutil.iter_modules(__path__) if not found.ispkg)
+    return added | {
+        name.replace("_", "-"): f"{__name__}.{name}" for name in files if not name.startswith("_")
+    }
+
+
+def method_module(name: str) -> str:
+    if name not in method_modules():
+        raise unknown_name("method", name, sorted(method_modules()))
+    return method_modules()[name]
+
+
+def method_class(name: str) -> type["Method"]:
+    module = importlib.import_module(method_module(name))
+    if not hasattr(module, "METHOD"):
+        raise RoofbenchError(f"{module.__file__}: a method's module must set METHOD to its class")
+    return module.METHOD

@@ -102,7 +102,9 @@ class Roof:
             return (span[0] - middle) * scale + centre, (span[1] - middle) * scale + centre
 
         moved = (
-            replace(primitive, x=move(primitive.x, (left + right) / 2), y=move(primitive.y, (top + bottom) / 2))
+            replace(
+                primitive, x=move(primitive.x, (left + right) / 2), y=move(primitive.y, (top + bottom) / 2)
+            )
             for primitive in self.primitives
         )
         return Roof(self.id, tuple(moved))

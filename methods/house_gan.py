@@ -1,0 +1,85 @@
+"""House-GAN (Nauata et al., ECCV 2020) for roofs: a mask for each primitive, and its type and pitches as vectors."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from roofbench.methods.shared.convolutional import (
+    ConvolutionalGan,
+    ConvolutionalSettings,
+    GeometryCritic,
+    image_head,
+    roof_trunk,
+)
+from roofbench.methods.shared.graphs import Graphs
+from roofbench.methods.shared.layers import Dense, Volume, convs
+from roofbench.methods.shared.roof_batches import RealRoofs
+from roofbench.methods.shared.vectors import ANGLES, KINDS, from_attributes
+from roofbench.roofs.node_images import BACKGROUND, decode_box
+from roofbench.roofs.roof import Primitive
+from roofbench.roofs.snapping import snap
+
+
+class Generator(nn.Module):
+    """Its parts: masks (nodes, 1, 32, 32) from -1 to 1, angles (nodes, 2) in radians, types (nodes, 4)."""
+
+    def __init__(self, settings: ConvolutionalSettings) -> None:
+        super().__init__()
+        self.trunk, self.mask = roof_trunk(settings), image_head(settings, 1)
+        sizes = [max(size, 8) for size in settings.wide(32, 64, 128, 128)]
+        self.angles, self.kinds = (
+            nn.Sequential(
+                convs(settings.trunk_width, *sizes, kernel=4, stride=2), Dense(4 * sizes[-1], outputs)
+            )
+            for outputs in (ANGLES, len(KINDS))
+        )
+
+    def forward(self, noise: Tensor, graphs: Graphs) -> tuple[Tensor, ...]:
+        x = self.trunk(noise, graphs)
+        angles = self.angles(x).float().sigmoid() * (math.pi / 2)
+        return self.mask(x).float().tanh(), angles, self.kinds(x).float().softmax(dim=1)
+
+
+class Critic(nn.Module):
+    def __init__(self, settings: ConvolutionalSettings) -> None:
+        super().__init__()
+        width = settings.critic_width
+        self.mask = convs(1, width, width, 2 * width)
+        self.angles, self.kinds = Volume(ANGLES, 2, 16), Volume(len(KINDS), 2, 16)
+        self.geometry = GeometryCritic(settings, extra=4)
+
+    def forward(self, parts: Sequence[Tensor], graphs: Graphs) -> Tensor:
+        masks, angles, kinds = parts
+        # With one channel the memory format is ambiguous; this settles it as channels-last.
+        masks = masks.flatten(1).view(-1, *masks.shape[2:], 1).permute(0, 3, 1, 2)
+        return self.geometry(self.mask(masks), graphs, self.angles(angles), self.kinds(kinds))
+
+
+class HouseGan(ConvolutionalGan):
+    label = "House-GAN"
+    settings_type = ConvolutionalSettings
+
+    def __init__(self, settings: ConvolutionalSettings, counts: Mapping[int, int]) -> None:
+        super().__init__(settings, counts)
+        self.generator = Generator(settings)
+
+    def critic(self) -> nn.Module:
+        return Critic(self.settings)
+
+    def real_parts(self, real: RealRoofs) -> tuple[list[Tensor], list[Tensor]]:
+        return [
+            1 - 2 * real.images[:, BACKGROUND, None],
+            *real.attributes.split([ANGLES, len(KINDS)], dim=1),
+        ], []
+
+    def decode(self, noise: Tensor, graphs: Graphs) -> list[Sequence[Primitive]]:
+        masks, angles, kinds = self.generator(noise, graphs)
+        boxes = [decode_box(mask) for mask in ((masks[:, 0] + 1) / 2).cpu().numpy()]
+        values = torch.cat([angles, kinds], dim=1).tolist()
+        nodes = [box and from_attributes(box, row) for box, row in zip(boxes, values, strict=True)]
+        return [snap([node for node in roof if node]) for roof in graphs.per_graph(nodes)]
+
+
+METHOD = HouseGan

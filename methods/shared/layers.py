@@ -1,0 +1,81 @@
+"""The layers of the generators and critics. Each includes its LeakyReLU, unless it is bare."""
+
+import itertools
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from roofbench.methods.shared import tape
+
+SLOPE = 0.1
+
+
+class Conv(nn.Conv2d):
+    bias: Tensor
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, bare: bool = False
+    ) -> None:
+        super().__init__(inputs, outputs, kernel, stride, padding=1)
+        self.slope = None if bare else SLOPE
+
+    def forward(self, x: Tensor) -> Tensor:
+        return tape.current().layer(self, x.to(self.weight.dtype))
+
+    def affine(self, x: Tensor, bias: Tensor | None) -> Tensor:
+        return functional.conv2d(x, self.weight, bias, self.stride, 1)
+
+    def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
+        only_weight = (False, True, False)
+        return torch.ops.aten.convolution_backward(
+            delta, x, self.weight, None, self.stride, (1, 1), (1, 1), False, (0, 0), 1, only_weight
+        )[1]
+
+
+class Dense(nn.Linear):
+    bias: Tensor
+
+    def __init__(self, inputs: int, outputs: int, slope: float | None = None) -> None:
+        super().__init__(inputs, outputs)
+        self.slope = slope
+
+    def forward(self, x: Tensor) -> Tensor:
+        return tape.current().layer(self, x.flatten(1).to(self.weight.dtype))
+
+    def affine(self, x: Tensor, bias: Tensor | None) -> Tensor:
+        return functional.linear(x, self.weight, bias)
+
+    def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
+        return delta.T @ x
+
+
+class Volume(Dense):
+    """A bare linear layer whose output is a channels-last volume."""
+
+    def __init__(self, inputs: int, channels: int, size: int) -> None:
+        super().__init__(inputs, channels * size * size)
+        self.volume = (size, size, channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x).unflatten(1, self.volume).permute(0, 3, 1, 2)
+
+
+def convs(*channels: int, kernel: int = 3, stride: int = 1, bare_last: bool = False) -> nn.Sequential:
+    """One convolution from each number of channels to the next."""
+    steps = list(itertools.pairwise(channels))
+    return nn.Sequential(
+        *(
+            Conv(*step, kernel, stride, bare_last and index == len(steps) - 1)
+            for index, step in enumerate(steps)
+        )
+    )
+
+
+def upsample(channels: int) -> nn.Sequential:
+    return nn.Sequential(nn.ConvTranspose2d(channels, channels, 4, 2, 1), nn.LeakyReLU(SLOPE, inplace=True))
+
+
+def join(*volumes: Tensor) -> Tensor:
+    """Along the channels. The result is channels-last whatever the parts are."""
+    return torch.cat([volume.permute(0, 2, 3, 1) for volume in volumes], dim=3).permute(0, 3, 1, 2)

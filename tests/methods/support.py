@@ -1,0 +1,29 @@
+from collections import Counter
+
+import torch
+
+from roofbench.data.datasets import load_dataset
+from roofbench.methods import method_class
+from roofbench.methods.shared.device import Random
+from roofbench.training import budget_settings
+
+PAPER_METHODS = [
+    "pq-net",
+    "pq-net-relation",
+    "house-gan",
+    "roof-gan-no-relations",
+    "roof-gan-no-diff",
+    "roof-gan",
+]
+ROOFS = load_dataset("procedural").roofs
+
+
+def built(name, roofs=ROOFS, budget="smoke", **settings):
+    torch.manual_seed(0)
+    model_type = method_class(name)
+    counts = Counter(len(roof.primitives) for roof in roofs)
+    return model_type(budget_settings(name, model_type, budget, settings), counts)
+
+
+def steps_of(name, roofs=ROOFS[::8], dtype=torch.float32, device="cpu", **settings):
+    return list(built(name, roofs, **settings).to(device).stages(roofs, Random(0, device, dtype)))

@@ -1,0 +1,112 @@
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from roofbench.benchmarks.baselines.textbook_wgan import TextbookStep
+from roofbench.methods import method_modules
+from roofbench.methods.shared.graphs import Graphs, count_mix
+from tests.methods.support import PAPER_METHODS, built, steps_of
+
+
+def size(network):
+    return sum(parameter.numel() for parameter in network.parameters())
+
+
+def test_roof_gan_has_the_papers_size():
+    method = built("roof-gan", budget="paper")
+    assert (size(method.generator), size(method.critic())) == (3_671_962, 2_959_458)
+
+
+def test_every_batch_has_the_datasets_mix_of_counts():
+    mix = count_mix({2: 152, 3: 256, 4: 68, 5: 26}, 16)
+    assert mix == [2] * 5 + [3] * 8 + [4] * 2 + [5]
+    graphs = Graphs(mix, "cpu")
+    assert (graphs.nodes, graphs.pairs) == (47, 51)
+    assert count_mix({2: 1000, 7: 1}, 4) == [2, 2, 2, 7]
+
+
+def assert_matches_textbook(tuned):
+    # Fresh critics are nearly flat, which would hide a wrong penalty behind its constant term.
+    tuned.optimisers["critic"].master.mul_(2)
+    # Adam's first update is the gradient's sign, which rounding flips: compare at a rate that moves nothing.
+    for optimiser in tuned.optimisers.values():
+        optimiser.rate.fill_(1e-12)
+    batch = tuned.batches()
+    tuned.batches = lambda: batch
+    textbook = TextbookStep(tuned)
+    expected, found = textbook(), tuned()
+    assert {name: loss.item() for name, loss in found.items()} == pytest.approx(expected, rel=1e-4, abs=1e-6)
+    for name, optimiser in tuned.optimisers.items():
+        optimiser._point_network_at(optimiser.gradient)
+        rounding = 1e-6 * optimiser.gradient.norm()  # some gradients cancel to exactly 0
+        for (key, ours), theirs in zip(
+            getattr(tuned, name).named_parameters(), getattr(textbook, name).parameters(), strict=True
+        ):
+            assert (ours - theirs.grad).norm() <= 1e-4 * theirs.grad.norm() + rounding, f"{name}.{key}"
+
+
+@pytest.mark.parametrize("name", PAPER_METHODS)
+def test_losses_and_gradients_are_those_of_a_textbook_step(name):
+    assert_matches_textbook(steps_of(name)[-1])
+
+
+def test_updates_are_those_of_a_textbook_step():
+    (tuned,) = steps_of("roof-gan")
+    batches = [tuned.batches() for _ in range(3)]
+    tuned.batches = iter(batches).__next__
+    textbook = TextbookStep(tuned, batches=iter(batches).__next__)
+    for _ in batches:
+        assert {name: loss.item() for name, loss in tuned().items()} == pytest.approx(
+            textbook(), rel=1e-3, abs=1e-4
+        )
+
+
+class Operations(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        result = operation(*arguments, **(options or {}))
+        self.seen.append((str(operation), getattr(result, "shape", None)))
+        return result
+
+
+def assert_fits_a_cuda_graph(step):
+    step()
+    traces = []
+    for _ in range(2):
+        with Operations() as operations:
+            step()
+        traces.append(operations.seen)
+    assert traces[0] == traces[1]
+    syncing = (
+        "_local_scalar_dense",
+        "nonzero",
+        "masked_select",
+        "unique",
+        "lift_fresh",
+        "is_nonzero",
+        "equal",
+    )
+    assert not [name for name, _ in traces[0] if name.split(".")[1].endswith(syncing)]
+
+
+@pytest.mark.parametrize("name", method_modules())
+def test_steps_have_static_shapes_and_never_sync(name):
+    steps = steps_of(name)
+    assert steps or built(name).role == "control"
+    for step in steps:
+        assert_fits_a_cuda_graph(step)
+
+
+def test_a_short_run_in_bf16_tracks_fp32():
+    (exact,), (fast,) = (
+        steps_of("roof-gan", dtype=dtype, batch=4) for dtype in (torch.float32, torch.bfloat16)
+    )
+    start = exact.optimisers["critic"].master.clone()
+    for _ in range(8):
+        expected, found = exact(), fast()
+        assert found["penalty"].item() == pytest.approx(expected["penalty"].item(), rel=0.01)
+    moves = [step.optimisers["critic"].master - start for step in (exact, fast)]
+    assert torch.cosine_similarity(*moves, dim=0) > 0.9
