@@ -8,10 +8,13 @@ import numpy as np
 
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import digest
+from roofbench.metrics.inception.backbones import TIMM, backbone_name
 from roofbench.metrics.rmmd import nearest_samples
 from roofbench.roofs.file import roofs_digest
+from roofbench.roofs.raster import normal_image
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape
+from roofbench.roofs.symmetry import SYMMETRIES, turned
 
 Measured = tuple[dict[str, float | None], dict[str, Any]]
 """A metric's values by name, and what must be known to compare them."""
@@ -36,7 +39,7 @@ def score(
     train: Sequence[Shape] = (),
     fid_samples: int | None = None,
     fid_references: int | None = None,
-    backbone: str = "timm/inception_v3.tv_in1k",
+    backbone: str = TIMM,
     device: str = "auto",
 ) -> dict[str, Any]:
     """One number for each metric, None where there are too few samples; and under "about", how it was got."""
@@ -45,7 +48,7 @@ def score(
         raise RoofbenchError("there are no reference roofs to score against")
     if "novelty" in names and not train:
         raise RoofbenchError("novelty is measured against the training roofs; give them with --train")
-    job = _Job(references, samples, train, fid_samples, fid_references, backbone, device)
+    job = _Job(references, samples, train, fid_samples, fid_references, backbone_name(backbone), device)
     scores: dict[str, Any] = {}
     about = {"reference": _identity(references), "samples": _identity(samples)}
     for name in names:
@@ -82,7 +85,27 @@ def _rmmd_exact(job: _Job) -> Measured:
     return {"rmmd-exact": float(value)}, about | {"per_reference": np.asarray(costs).tolist()}
 
 
-METRICS: dict[str, Callable[[_Job], Measured]] = {"rmmd": _rmmd, "rmmd-exact": _rmmd_exact}
+def _fid(job: _Job) -> Measured:
+    from roofbench.metrics.fid import fid
+
+    references, samples = _choose(job.references, job.fid_references), _choose(job.samples, job.fid_samples)
+    about = {
+        "backbone": job.backbone,
+        **_counts(references, samples),
+        "reference_images": 8 * len(references),
+    }
+    if len(samples) < 2:
+        return {"fid": None}, about
+    views = (turned(reference, symmetry) for reference in references for symmetry in SYMMETRIES)
+    return {"fid": fid(map(normal_image, views), map(normal_image, samples), job.backbone, job.device)}, about
+
+
+METRICS: dict[str, Callable[[_Job], Measured]] = {"rmmd": _rmmd, "rmmd-exact": _rmmd_exact, "fid": _fid}
+
+
+def _choose(shapes: Sequence[Shape], most: int | None) -> list[Shape]:
+    """A seeded choice, since files are often sorted. A larger one holds every smaller one."""
+    return [shapes[index] for index in sorted(np.random.default_rng(0).permutation(len(shapes))[:most])]
 
 
 def _counts(references: Sequence[Shape], samples: Sequence[Shape]) -> dict[str, int]:

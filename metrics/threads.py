@@ -1,8 +1,9 @@
 """One pool of threads for all scoring. Its work is numba or torch code that releases the GIL."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -16,10 +17,16 @@ def thread_count() -> int:
     return min(int(asked), cores) if asked.isdecimal() and int(asked) else cores
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`map` over the threads. An error or Ctrl-C drops the items not yet begun."""
-    pool = ThreadPoolExecutor(thread_count())
-    try:
-        yield from pool.map(work, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Result]:
+    """`map` over threads. It reads only a little ahead, so items stream, and Ctrl-C soon takes effect."""
+    threads = threads or thread_count()
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads + 1:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -42,12 +42,8 @@ def normal_image(shape: Shape) -> NDArray[np.uint8]:
     raster = rasterise(shape)
     normals = np.column_stack((-raster.gradients, np.ones(len(raster.gradients))))
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    # 0 lies midway between two colours, so a mesh's rounding noise would pick either.
-    colours = np.round(255 * (normals.round(_NORMAL_DIGITS) + 1) / 2)
+    colours = np.round(255 * (normals + 1) / 2)
     return np.vstack((colours, (255, 255, 255))).astype(np.uint8)[raster.plane]
-
-
-_NORMAL_DIGITS = 12
 
 
 def _sides_and_pitches(roof: Roof) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

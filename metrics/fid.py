@@ -1,0 +1,43 @@
+"""The Frechet Inception distance between two sets of uint8 RGB images, of roofs or anything else."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roofbench.errors import RoofbenchError
+from roofbench.metrics.inception.backbones import TIMM
+from roofbench.metrics.inception.features import Image, features
+
+
+def fid(
+    references: Iterable[Image], samples: Iterable[Image], backbone: str = TIMM, device: str = "auto"
+) -> float:
+    """Each image is (height, width, 3). Either set may be a generator."""
+    return frechet_distance(features(references, backbone, device), features(samples, backbone, device))
+
+
+def frechet_distance(one: NDArray, other: NDArray) -> float:
+    """Between the Gaussians fitted to two sets of rows.
+
+    With covariances X'X and Y'Y, the trace of the root of their product is the sum of the singular values of
+    XY'. That needs no matrix square root, and stays exact with fewer rows than columns.
+    """
+    if min(len(one), len(other)) < 2:
+        raise RoofbenchError(f"FID needs at least 2 images on each side, not {len(one)} and {len(other)}")
+    (mean_x, x), (mean_y, y) = _gaussian(one), _gaussian(other)
+    shared = np.linalg.svd(x @ y.T, compute_uv=False).sum()
+    return max(
+        0.0, float(np.square(mean_x - mean_y).sum() + np.square(x).sum() + np.square(y).sum() - 2 * shared)
+    )
+
+
+def _gaussian(rows: NDArray) -> tuple[NDArray, NDArray]:
+    """The mean, and an X with no more rows than columns whose X'X is the covariance."""
+    mean = rows.mean(0, dtype=np.float64)
+    factor, step = np.empty((0, len(mean))), 4 * len(mean)
+    for first in range(0, len(rows), step):
+        factor = np.vstack((factor, rows[first : first + step] - mean))
+        if len(factor) > len(mean):
+            factor = np.linalg.qr(factor, mode="r")
+    return mean, factor / np.sqrt(len(rows) - 1)
