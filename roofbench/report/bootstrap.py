@@ -11,7 +11,6 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.errors import RoofbenchError
 from roofbench.files import digest
 from roofbench.report.comparison import Entry
 from roofbench.report.runs import About, Run
@@ -63,14 +62,8 @@ def _over_roofs(run: Run, metric: str) -> NDArray[np.float64]:
 
 
 def _costs(run: Run, metric: str) -> NDArray[np.float64] | None:
-    """One cost for each test roof. A roof's symmetries, where scored apart, are drawn together."""
     costs = run.about.get(metric, About()).per_reference
-    if not costs:
-        return None
-    if len(costs) % run.split.test:
-        cause = f"{len(costs)} costs for {run.split.test} test roofs"
-        raise RoofbenchError(f"{run.folder / 'scores.json'}: about.{metric}.per_reference holds {cause}")
-    return np.reshape(costs, (run.split.test, -1)).mean(axis=1)
+    return np.array(costs) if costs else None
 
 
 def _resampled_mean(items: list[NDArray[np.float64]], what: str) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """The sentences that say what a table's figures were measured on, and how."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from roofbench.report.comparison import CONTROL, Comparison, experiment, grouped
@@ -21,13 +22,13 @@ def caption(comparisons: Sequence[Comparison], metrics: Iterable[str]) -> str:
     """Dataset, splits, schedule, sample counts, variants and backbone."""
     runs = [run for comparison in comparisons for run in comparison.runs]
     splits = "; ".join(map(split_phrase, comparisons))
-    return f"{dataset_phrase(runs[0])}: {splits}. {schedule(runs)} {measures(comparisons, metrics)}".strip()
+    return f"{dataset_phrase(runs[0])}; {splits}. {schedule(runs)} {measures(comparisons, metrics)}".strip()
 
 
 def facts(comparisons: Sequence[Comparison], metrics: Iterable[str]) -> dict[str, str]:
     runs = [run for comparison in comparisons for run in comparison.runs]
     return {
-        "dataset": dataset_phrase(runs[0]),
+        "dataset": dataset_phrase(runs[0]).removeprefix("Dataset: "),
         "dataset_digest": runs[0].split.dataset.digest,
         "split": " ".join(dict.fromkeys(run.split.name for run in runs)),
         "schedule": schedule(runs),
@@ -37,8 +38,8 @@ def facts(comparisons: Sequence[Comparison], metrics: Iterable[str]) -> dict[str
 
 def dataset_phrase(run: Run) -> str:
     dataset = run.split.dataset
-    synthetic = "synthetic " if dataset.synthetic and "synthetic" not in dataset.label.lower() else ""
-    return f"Dataset {dataset.label}, {dataset.roofs:,} {synthetic}roofs"
+    synthetic = " (synthetic)" if dataset.synthetic and "synthetic" not in dataset.label.lower() else ""
+    return f"Dataset: {dataset.label}{synthetic}, {dataset.roofs:,} in all"
 
 
 def split_phrase(comparison: Comparison) -> str:
@@ -69,14 +70,17 @@ def schedule(runs: Sequence[Run]) -> str:
 
 
 def measures(comparisons: Sequence[Comparison], metrics: Iterable[str]) -> str:
-    phrases = []
+    by_count = defaultdict(list)
     for metric in metrics:
-        for basis in (comparison.basis(metric) for comparison in comparisons):
-            if basis.samples:
-                name = f"RMMD variant {basis.variant}" if metric.startswith("rmmd") else metric
-                name = f"FID with backbone {basis.backbone}" if metric == "fid" else name
-                phrases.append(f"{name} on {basis.samples:,} samples")
-    return "; ".join(dict.fromkeys(phrases)) + "." if phrases else ""
+        for comparison in comparisons:
+            basis = comparison.basis(metric)
+            name = f"RMMD variant {basis.variant}" if metric.startswith("rmmd") else metric
+            name = f"FID with backbone {basis.backbone}" if metric == "fid" else name
+            if basis.references:
+                name += f" (against {basis.references:,} of the test roofs)"
+            by_count[basis.samples].append(name)
+    phrases = [f"{listed(names)} on {count:,} samples" for count, names in by_count.items() if count]
+    return "; ".join(phrases) + "." if phrases else ""
 
 
 def repeats_note(comparisons: Sequence[Comparison]) -> list[str]:

@@ -82,7 +82,10 @@ class Comparison:
         return any(metric in run.scores for run in self.runs)
 
     def basis(self, metric: str) -> About:
-        """The variant, backbone and sample count that all the metric's scores share."""
+        """The variant, backbone and sample count that all the metric's scores share.
+
+        `references` is set only where the metric used fewer than all the test roofs.
+        """
         runs = [run for run in self.runs if run.scores.get(metric) is not None]
         if not runs:
             return About()
@@ -98,7 +101,9 @@ class Comparison:
         # A run that gave all it had is excused if it was asked for enough, and does not outnumber the others.
         counts |= {run: max(counts[run], min(count, run.sampling.requested)) for run in short}
         require_same([*whole, *short], f"{metric} sample count", counts.__getitem__)
-        return About(variant=abouts[runs[0]].variant, backbone=abouts[runs[0]].backbone, samples=count)
+        first = abouts[runs[0]]
+        subset = first.references if (first.references or 0) < runs[0].split.test else None
+        return About(variant=first.variant, backbone=first.backbone, samples=count, references=subset)
 
     def below_control(self, entry: Entry) -> bool:
         """No better than shuffled primitives on the released RMMD. Having no roof to score is no better."""

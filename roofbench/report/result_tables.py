@@ -19,8 +19,9 @@ from roofbench.report.score_cells import (
     score_columns,
     share_cell,
     standing_column,
+    training_cell,
 )
-from roofbench.report.table import Cell, Column, Table, duration
+from roofbench.report.table import Cell, Column, Table
 
 
 def table1(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:
@@ -36,7 +37,7 @@ def table1(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:
     if comparison.repeated and len(comparison.ranked()) > 1:
         columns[Column("behind_best", "Behind best", numeric=True)] = _behind_best(comparison)
         notes.append("Behind best: the paired difference in released RMMD from the method ranked first.")
-    columns[Column("train_seconds", "Training", numeric=True)] = [_training_cell(entry) for entry in entries]
+    columns[Column("train_seconds", "Training", numeric=True)] = [training_cell(entry) for entry in entries]
     if hardware := [run.training.hardware for run in runs if run.training.steps and run.training.hardware]:
         notes.append(f"Training times are for one run, on {captions.listed(hardware)}.")
     columns |= _published_columns(ours, methods) | _paper_columns(None, methods)
@@ -113,14 +114,6 @@ def _table(
             f"Published: roofbench's own stored runs on the same dataset and split. {facts['published']}"
         )
     return Table.from_columns(title, columns, caption, [*notes, *captions.credit_note(runs[0])], facts)
-
-
-def _training_cell(entry: Entry) -> Cell:
-    seconds = entry.mean(lambda run: run.training.train_seconds)
-    if seconds is None or entry.role == "control":
-        return Cell()
-    others = max(run.training.shared_with for run in entry.runs)
-    return Cell(duration(seconds), seconds, note=f"GPU shared by {others + 1}" if others else "")
 
 
 def _behind_best(comparison: Comparison) -> list[Cell]:

@@ -186,16 +186,8 @@ def load_run(folder: Path | str) -> Run:
         raise RoofbenchError(f"{split_folder}: the split has no test roofs, so nothing can be scored on it")
     sampling = _read(Sampling, folder / "samples.json", "the run has not been sampled")
     scores = _read(_Scores, folder / "scores.json", "the run has not been scored")
-    for key, count, source in (
-        ("reference", split.test, "split"),
-        ("samples", sampling.delivered, "samples"),
-    ):
-        scored = scores.about.get(key, About()).count
-        if scored not in (None, count):
-            cause = (
-                f"scored {scored} roofs as its {key}, but {source}.json counts {count}; score the run again"
-            )
-            raise RoofbenchError(f"{folder / 'scores.json'}: {cause}")
+    if fault := _mismatch(scores.about, split.test, sampling.delivered):
+        raise RoofbenchError(f"{folder / 'scores.json'}: {fault}; score the run again")
     return Run(folder, split_folder, split, training, sampling, dict(scores.model_extra or {}), scores.about)
 
 
@@ -221,3 +213,17 @@ def _read(kind: type[Record], path: Path, if_missing: str) -> Record:
         first = error.errors()[0]
         place = ".".join(str(part) for part in first["loc"])
         raise RoofbenchError(f"{path}: {place[:120]}: {first['msg']}") from error
+
+
+def _mismatch(abouts: dict[str, About], tested: int, delivered: int) -> str | None:
+    for key, count, source in (("reference", tested, "split.json"), ("samples", delivered, "samples.json")):
+        if (scored := abouts.get(key, About()).count) not in (None, count):
+            return f"scored {scored} roofs as its {key}, but {source} counts {count}"
+    for metric, about in abouts.items():
+        if any(
+            items and len(items) != tested for items in (about.per_reference, about.nearest, about.symmetry)
+        ):
+            return f"about.{metric} does not have one entry for each of the {tested} test roofs"
+        if about.nearest and max(about.nearest) >= delivered:
+            return f"about.{metric}.nearest points past the {delivered} samples"
+    return None

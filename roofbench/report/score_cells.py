@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from roofbench.report.bootstrap import estimate
 from roofbench.report.captions import METRIC_TITLES
 from roofbench.report.comparison import Comparison, Entry
-from roofbench.report.table import Cell, Column
+from roofbench.report.table import Cell, Column, duration
 
 Columns = dict[Column, Sequence[Cell]]
 ROLE_NOTES = {"extra": "not from the paper", "external": "supplied samples"}
@@ -37,6 +37,14 @@ def control_mark(comparison: Comparison, entry: Entry) -> str:
     if comparison.undertrained(entry):
         return "undertrained"
     return "below shuffled" if comparison.below_control(entry) else ""
+
+
+def training_cell(entry: Entry) -> Cell:
+    seconds = entry.mean(lambda run: run.training.train_seconds)
+    if seconds is None or entry.role == "control":
+        return Cell()
+    others = max(run.training.shared_with for run in entry.runs)
+    return Cell(duration(seconds), seconds, note=f"GPU shared by {others + 1}" if others else "")
 
 
 def share_cell(share: float | None) -> Cell:

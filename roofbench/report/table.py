@@ -31,11 +31,6 @@ class Cell:
         shown = f"[{interval[0]:{spec}}, {interval[1]:{spec}}]" if interval else ""
         return cls(format(value, spec), value, interval, shown, note, bold)
 
-    @property
-    def aside(self) -> str:
-        """What follows the text: the interval, then the note."""
-        return " ".join(filter(None, (self.interval_text, self.note and f"({self.note})")))
-
 
 @dataclass(frozen=True)
 class Column:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import textwrap
 from pathlib import Path
 
 from roofbench.files import write_text
@@ -97,23 +98,28 @@ def _inert(field: float | str | None) -> float | str | None:
 
 
 def to_latex(table: Table) -> str:
-    def cell(cell: Cell) -> str:
+    def title(column: Column) -> str:
+        lines = textwrap.wrap(one_line(column.title), 9, break_long_words=False, break_on_hyphens=False)
+        return _latex_stack([*map(_latex, lines)], column, "b")
+
+    def cell(cell: Cell, column: Column) -> str:
         text = rf"\textbf{{{_latex(cell.text)}}}" if cell.bold else _latex(cell.text)
-        return rf"{text} {{\scriptsize {_latex(cell.aside)}}}" if cell.aside else text
+        asides = (rf"\scriptsize {_latex(one)}" for one in (cell.interval_text, cell.note) if one)
+        return _latex_stack([text, *asides], column, "t")
 
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table*}",
         r"\centering",
         rf"\caption{{{_latex(table.caption or table.title)}}}",
-        r"\smallskip",
+        r"\smallskip\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join(map(_latex_alignment, table.columns))}}}",
         r"\toprule",
         *_latex_groups(table),
-        " & ".join(_latex(column.title) for column in table.columns) + r" \\",
+        " & ".join(map(title, table.columns)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(cell, row)) + r" \\" for row in table.rows),
+        *(" & ".join(map(cell, row, table.columns)) + r" \\" for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\par\smallskip\raggedright\footnotesize",
@@ -125,6 +131,14 @@ def to_latex(table: Table) -> str:
 
 def _latex_alignment(column: Column) -> str:
     return r"p{0.36\linewidth}" if column.prose else "r" if column.numeric else "l"
+
+
+def _latex_stack(lines: list[str], column: Column, anchor: str) -> str:
+    """Lines above each other keep a column narrow, so that the table need shrink less."""
+    if len(lines) < 2 or column.prose:
+        return " ".join(lines)
+    stack = r"\\[-2pt] ".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{_latex_alignment(column)}@{{}}}}{stack}\end{{tabular}}"
 
 
 def _latex_groups(table: Table) -> list[str]:

@@ -57,6 +57,8 @@ def test_a_missing_or_cut_file_is_named(folder, name):
             19,
             "scored 19 roofs as its samples, but samples.json counts 20",
         ),
+        ("scores.json", "about.rmmd.per_reference", [1.0], "one entry for each of the 8 test roofs"),
+        ("scores.json", "about.rmmd.nearest", [20] * 8, "points past the 20 samples"),
         ("../../split.json", "test", 0, "the split has no test roofs"),
     ],
 )

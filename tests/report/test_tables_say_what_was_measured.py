@@ -24,10 +24,9 @@ def test_the_command_prints_and_writes_table1_in_the_order_given(tmp_path):
     result = CliRunner().invoke(main, ["table", "table1", *map(str, folders), "--out", str(tmp_path / "t")])
     printed = " ".join(result.stdout.split())
     for phrase in (
-        "48 synthetic roofs",
+        "toy roofs (synthetic), 48 in all",
         "Budget quick, 100 steps",
-        "released on 20 samples",
-        "toy-net",
+        "RMMD variant released, RMMD variant exact and FID with backbone toy-net on 20 samples",
         "other data",
     ):
         assert phrase in printed

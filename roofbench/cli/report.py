@@ -1,0 +1,31 @@
+"""roofbench report"""
+
+from pathlib import Path
+
+import click
+
+from roofbench.cli._runs import published_option, read_published, run_folders_argument
+
+
+@click.command("report")
+@run_folders_argument
+@click.option(
+    "--out", default="report.html", type=click.Path(dir_okay=False, path_type=Path), help="The page."
+)
+@published_option
+def command(folders: tuple[Path, ...], out: Path, published: Path | None) -> None:
+    """Write one offline HTML page: tables, claims, a 3D viewer, galleries, curves and provenance."""
+    from roofbench.files import write_text
+    from roofbench.metrics.exact import matched_facets
+    from roofbench.report.page.build import page, sections_of
+    from roofbench.report.runs import load_runs
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"{out} must end in .html", param_hint="--out")
+    runs = load_runs(folders)
+    sections = sections_of(runs, read_published(published, runs))
+    for section in sections:
+        if section.refusal:
+            click.echo(f"{section.title} is left out: {section.refusal}", err=True)
+    write_text(out, page(runs, sections, matched_facets))
+    click.echo(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB)", err=True)
