@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from roofbench.roofs.polygons import RESOLUTION
+from roofbench.roofs.polygons import resolution_of
 from roofbench.roofs.roof import WALL_HEIGHT
 from roofbench.roofs.surface import Facet, Surface
 
@@ -18,7 +18,7 @@ OUTSIDE = -1
 
 _LOWEST_STEP = 4  # in resolutions, as is the next
 _WELD = 8
-_WELD_ROUNDS = 4
+_WELD_ROUNDS = 5
 
 
 class Cell(NamedTuple):
@@ -57,15 +57,13 @@ def plan_of(surface: Surface) -> Plan:
     """Where facets overlap, the one that is higher on average wins."""
     if not surface.facets:
         return Plan([], [], {}, {})
-    resolution = RESOLUTION * max(np.ptp(facet.rings[0][:, :2], axis=0).max() for facet in surface.facets)
+    resolution = resolution_of(surface)
     slopes = [_Slope(facet) for facet in surface.facets]
     order = sorted(range(len(slopes)), key=lambda facet: -slopes[facet].height)
     flat = ([ring[:, :2] for ring in surface.facets[facet].rings] for facet in order)
     tiles = np.array([shapely.Polygon(outline, holes) for outline, *holes in flat])
-    for _ in range(_WELD_ROUNDS):
-        tiles = shapely.coverage_clean(
-            tiles, gap_width=2 * resolution, snapping_distance=resolution, merge_strategy="min_index"
-        )
+    for attempt in range(_WELD_ROUNDS):
+        tiles = _tiled(tiles, resolution)
         cells = [Cell(order[tile], rings) for tile, rings in _parts(tiles)]
         footprints = [rings for _, rings in _parts(np.array([shapely.coverage_union_all(tiles)]))]
         edges = _edges(cells)
@@ -76,11 +74,46 @@ def plan_of(surface: Surface) -> Plan:
         # Parts that touch along a vertical line only are joined by a post, which belongs to the highest.
         for point in pinches:
             highest = max(plan.heights[point], key=plan.heights[point].__getitem__)
-            post = shapely.Point(point).buffer(_WELD * resolution, cap_style="square")
+            post = shapely.Point(point).buffer(_WELD * resolution * 3**attempt, cap_style="square")
             tile = order.index(cells[highest].facet)
             tiles = shapely.difference(tiles, post)
             tiles[tile] = shapely.union(tiles[tile], post)
+        tiles = np.array([_without_hairlines(tile, resolution) for tile in tiles])
     return _split_at_crossings(plan, resolution)
+
+
+def _tiled(polygons: np.ndarray, resolution: float) -> np.ndarray:
+    """The polygons with hairline gaps closed, overlaps given to the earlier one and shared edges identical."""
+    slack = resolution * shapely.length(polygons).sum()
+    area = shapely.area(polygons).sum()
+    # GEOS finds a face's owner by a point midway between two corners' y, and drops the face if snapping
+    # moved an edge past that point. So near-equal coordinates are made equal, and a loss is tried again.
+    polygons = shapely.transform(polygons, lambda xy: _equalised(xy, resolution / 10))
+    for snap in (1, 0.2, 0.04):
+        tiles = shapely.coverage_clean(
+            polygons,
+            gap_width=2 * resolution,
+            snapping_distance=snap * resolution,
+            merge_strategy="min_index",
+        )
+        covered = shapely.area(tiles).sum() + slack
+        if covered >= area or covered >= shapely.union_all(shapely.make_valid(polygons)).area:
+            break
+    return tiles
+
+
+def _equalised(points: np.ndarray, tolerance: float) -> np.ndarray:
+    for values in points.T:
+        ordered = np.sort(values)
+        firsts = ordered[np.diff(ordered, prepend=-np.inf) > tolerance]
+        values[:] = firsts[np.searchsorted(firsts, values, side="right") - 1]
+    return points
+
+
+def _without_hairlines(tile: shapely.Geometry, resolution: float) -> shapely.MultiPolygon:
+    """Snapping would pinch a part this thin again, however it was welded."""
+    parts = shapely.get_parts(tile)
+    return shapely.MultiPolygon(list(parts[shapely.area(parts) > 2 * resolution * shapely.length(parts)]))
 
 
 def _parts(tiles: np.ndarray) -> Iterator[tuple[int, list[list[Point]]]]:
@@ -135,7 +168,7 @@ def _split_at_crossings(plan: Plan, resolution: float) -> Plan:
         neighbour = plan.edges.get((end, start), OUTSIDE)
         at_start, at_end = plan.heights[start], plan.heights[end]
         above, below = at_start[cell] - at_start[neighbour], at_end[neighbour] - at_end[cell]
-        if above > 0 and below > 0:
+        if above * below > 0 and start < end:
             clearance = min(resolution / math.dist(start, end), 0.5)
             share = min(max(above / (above + below), clearance), 1 - clearance)
             point = (start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1]))

@@ -45,11 +45,16 @@ def surface_of(shape: Shape) -> Surface:
     blocks = _blocks(shape, left, top)
     facets = []
     for plane in dict.fromkeys(plane for block in blocks for plane in block.planes):
-        for outline, *holes in _visible_parts(plane, blocks, _OVERCUT * size):
-            rings = [corners_of(ring, RESOLUTION * size) for ring in (outline, *holes)]
-            if rings[0]:
-                facets.append(Facet(tuple(_lifted(ring, plane, left, top) for ring in rings if ring)))
+        for part in _visible_parts(plane, blocks, _OVERCUT * size):
+            for rings in _cleaned(part, RESOLUTION * size):
+                facets.append(Facet(tuple(_lifted(ring, plane, left, top) for ring in rings)))
     return Surface(shape.id, tuple(facets))
+
+
+def resolution_of(surface: Surface) -> float:
+    """The finest detail that counts, in metres."""
+    spans = (np.ptp(facet.rings[0][:, :2], axis=0).max() for facet in surface.facets)
+    return RESOLUTION * float(max(spans, default=0))
 
 
 def corners_of(ring: Iterable[Point], tolerance: float) -> list[Point]:
@@ -68,6 +73,19 @@ def corners_of(ring: Iterable[Point], tolerance: float) -> list[Point]:
             at += 1
             kept_in_a_row += 1
     return corners if len(corners) >= 3 else []
+
+
+def _cleaned(part: list[list[Point]], tolerance: float) -> Iterator[list[list[Point]]]:
+    """The polygon with true corners only: nothing for a sliver, and several if a hairline neck gives way."""
+    outline, *holes = rings = [corners_of(ring, tolerance) for ring in part]
+    if not outline:
+        return
+    holes = [hole for hole in holes if hole]
+    if rings == part or (polygon := shapely.Polygon(outline, holes)).is_valid:
+        yield [outline, *holes]
+        return
+    for piece in _rings_by_part(shapely.make_valid(polygon, method="structure", keep_collapsed=False)):
+        yield from _cleaned(piece, tolerance)
 
 
 def _blocks(roof: Roof, left: float, top: float) -> list[_Block]:
@@ -119,7 +137,11 @@ def _visible_parts(plane: _Plane, blocks: list[_Block], overcut: float) -> Itera
     visible = polygons[0] if len(faces) == 1 else shapely.union_all(polygons[: len(faces)])
     for region_polygon in polygons[len(faces) :]:
         visible = shapely.difference(visible, region_polygon)
-    for part in shapely.get_parts(visible) if isinstance(visible, shapely.MultiPolygon) else [visible]:
+    yield from _rings_by_part(visible)
+
+
+def _rings_by_part(area: shapely.Geometry) -> Iterator[list[list[Point]]]:
+    for part in shapely.get_parts(area) if isinstance(area, shapely.MultiPolygon) else [area]:
         rings = shapely.get_rings(part) if shapely.get_num_interior_rings(part) else [part]
         yield [shapely.get_coordinates(ring)[:-1].tolist() for ring in rings]
 

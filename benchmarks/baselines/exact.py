@@ -1,0 +1,43 @@
+"""The exact RMMD in plain NumPy, every pair worked out: the tests' oracle and the benchmark's baseline."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from roofbench.metrics.exact_matching import SQUARE, UNMATCHED
+from roofbench.roofs.polygons import surface_of
+from roofbench.roofs.roof import Roof
+from roofbench.roofs.symmetry import SYMMETRIES, turned
+
+Model = list[NDArray[np.float64]]
+
+
+def plain_exact_rmmd(references: Sequence[Roof], samples: Sequence[Roof]) -> float:
+    """For up to 64 references. Ties fall to the order of the input."""
+    views = [model(turned(reference, symmetry)) for reference in references for symmetry in SYMMETRIES]
+    candidates = [model(sample) for sample in samples]
+    return one_way([[model_distance(view, candidate) for candidate in candidates] for view in views])
+
+
+def model(roof: Roof) -> Model:
+    surface = surface_of(roof.centred(0, SQUARE / roof.long_side))
+    return [np.concatenate(facet.rings) for facet in surface.facets]
+
+
+def model_distance(a: Model, b: Model) -> float:
+    return both_ways([[both_ways(np.linalg.norm(f[:, None] - g, axis=2)) for g in b] for f in a])
+
+
+def both_ways(costs: ArrayLike) -> float:
+    return (one_way(costs) + one_way(np.transpose(costs))) / 2
+
+
+def one_way(costs: ArrayLike) -> float:
+    left = np.array(costs)
+    paid = np.full(len(left), UNMATCHED)
+    for _ in range(min(left.shape)):
+        row, column = np.unravel_index(left.argmin(), left.shape)
+        paid[row] = left[row, column]
+        left[row] = left[:, column] = np.inf
+    return float(paid.mean())
