@@ -17,7 +17,7 @@ Indices = NDArray[np.int64]
 
 
 class Models(NamedTuple):
-    """Model m has the facets from first_facet[m] up to first_facet[m + 1], and facets have points likewise."""
+    """Model m has the facets from first_facet[m] up to first_facet[m + 1], and points go likewise."""
 
     first_facet: Indices
     first_point: Indices

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from roofbench.metrics.exact_matching import SQUARE, UNMATCHED
+from roofbench.metrics.exact_matching import SQUARE, TIE, UNMATCHED
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.symmetry import SYMMETRIES, turned
@@ -14,7 +14,7 @@ Model = list[NDArray[np.float64]]
 
 
 def plain_exact_rmmd(references: Sequence[Roof], samples: Sequence[Roof]) -> float:
-    """For up to 64 references. Ties fall to the order of the input."""
+    """For up to 64 references. Ties between whole roofs fall to the order of the input."""
     views = [model(turned(reference, symmetry)) for reference in references for symmetry in SYMMETRIES]
     candidates = [model(sample) for sample in samples]
     return one_way([[model_distance(view, candidate) for candidate in candidates] for view in views])
@@ -22,7 +22,12 @@ def plain_exact_rmmd(references: Sequence[Roof], samples: Sequence[Roof]) -> flo
 
 def model(roof: Roof) -> Model:
     surface = surface_of(roof.centred(0, SQUARE / roof.long_side))
-    return [np.concatenate(facet.rings) for facet in surface.facets]
+    facets = [np.array(sorted(np.concatenate(facet.rings), key=position)) for facet in surface.facets]
+    return sorted(facets, key=lambda points: position(points.mean(axis=0)))
+
+
+def position(point: NDArray[np.float64]) -> list[float]:
+    return np.rint(point / TIE)[::-1].tolist()
 
 
 def model_distance(a: Model, b: Model) -> float:
@@ -37,7 +42,7 @@ def one_way(costs: ArrayLike) -> float:
     left = np.array(costs)
     paid = np.full(len(left), UNMATCHED)
     for _ in range(min(left.shape)):
-        row, column = np.unravel_index(left.argmin(), left.shape)
+        row, column = np.unravel_index(np.rint(left / TIE).argmin(), left.shape)
         paid[row] = left[row, column]
         left[row] = left[:, column] = np.inf
     return float(paid.mean())

@@ -83,7 +83,7 @@ def plan_of(surface: Surface) -> Plan:
 
 
 def _tiled(polygons: np.ndarray, resolution: float) -> np.ndarray:
-    """The polygons with hairline gaps closed, overlaps given to the earlier one and shared edges identical."""
+    """The polygons with hairline gaps closed, overlaps given to the earlier, and shared edges equal."""
     slack = resolution * shapely.length(polygons).sum()
     area = shapely.area(polygons).sum()
     # GEOS finds a face's owner by a point midway between two corners' y, and drops the face if snapping

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+from roofbench.errors import RoofbenchError
+
+
+@click.command()
+@click.argument("roofs", type=click.Path(path_type=Path))
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=".obj, .glb or .city.json"
+)
+@click.option("--keep-positions", is_flag=True, help="Leave each house where its roof is, not in rows.")
+def command(roofs: Path, out: Path, keep_positions: bool) -> None:
+    """Write roofs as watertight houses in OBJ, GLB or CityJSON.
+
+    Each roof becomes an object named by its id, with roof, wall and ground surfaces.
+    """
+    from tqdm import tqdm
+
+    from roofbench.data.export import export
+    from roofbench.roofs.file import read_roofs
+
+    shapes = read_roofs(roofs)
+    if out.exists() and out.samefile(roofs):
+        raise RoofbenchError(f"{out}: is the roofs file itself; choose another name")
+    export(tqdm(shapes, unit="roof", leave=False, disable=None), out, keep_positions)
+    click.echo(f"Wrote {len(shapes):,} {'house' if len(shapes) == 1 else 'houses'} to {out}", err=True)
