@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import TypeVar
 
 from roofbench.errors import RoofbenchError
+from roofbench.files import digest
 from roofbench.report.runs import About, Role, Run
 
 CONTROL = "shuffled"
@@ -133,9 +134,9 @@ class Comparison:
         require_same(self.runs, "split", lambda run: ", ".join(self.entries[run.method].folds))
         for runs in grouped(self.runs, lambda run: run.split.name).values():
             require_same(runs, "split's test roofs", lambda run: run.about.get("reference", About()).digest)
-            require_same(
-                runs, "split's training roofs", lambda run: f"{run.split.train} (seed {run.split.seed})"
-            )
+            trained = [run for run in runs if run.role in ("paper", "extra")]
+            require_same(trained, "split's training roofs", lambda run: run.training.dataset_digest)
+            require_same(runs, "split's number of training roofs", lambda run: run.split.train)
 
 
 def experiment(run: Run) -> str:
@@ -169,6 +170,7 @@ def require_same(runs: Sequence[Run], what: str, key: Callable[[Run], Hashable])
 def _check_repeats(entry: Entry) -> None:
     require_same(entry.runs, "budget", lambda run: run.training.budget)
     require_same(entry.runs, "steps", lambda run: run.training.steps)
+    require_same(entry.runs, "settings", lambda run: digest(run.training.settings))
     for first, *repeats in grouped(entry.runs, lambda run: (run.split.name, run.seed)).values():
         if repeats:
             raise RoofbenchError(

@@ -15,6 +15,8 @@ from roofbench.files import read_record
 from roofbench.roofs.file import read_roofs, roofs_digest
 from roofbench.roofs.roof import Roof
 
+LOG_HEADER = ["stage", "step", "loss", "value"]
+
 Role = Literal["paper", "extra", "control", "external"]
 Amount = Annotated[float, Field(ge=-1e-3, le=1e15)]  # rounding can take a FID of 0 just below it
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -161,13 +163,16 @@ class Run:
             return {}
         curves = defaultdict(list)
         with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = csv.DictReader(file, restval="")
+            reader = csv.reader(file)
+            rows = filter(any, ([field.strip().lower() for field in row] for row in reader))
             try:
-                for row in rows:
-                    curves[row["stage"], row["loss"]].append((int(row["step"]), float(row["value"])))
-            except (KeyError, ValueError, csv.Error) as error:
+                if next(rows, LOG_HEADER) != LOG_HEADER:
+                    raise ValueError("another header")
+                for stage, step, loss, value in rows:
+                    curves[stage, loss].append((int(step), float(value)))
+            except (ValueError, csv.Error) as error:
                 cause = "expected UTF-8 rows of stage,step,loss,value under that header"
-                raise RoofbenchError(f"{path}, line {rows.line_num}: {cause}") from error
+                raise RoofbenchError(f"{path}, line {reader.line_num}: {cause}") from error
         return dict(curves)
 
 

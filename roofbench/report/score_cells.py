@@ -90,4 +90,5 @@ def shortfall_note(entry: Entry) -> str:
     if entry.shortfall is None:
         return ""
     sampling, worst = entry.shortfall.sampling, " at worst" if len(entry.runs) > 1 else ""
-    return f"only {sampling.delivered:,} of {sampling.requested:,} roofs{worst}"
+    delivered = f"only {sampling.delivered:,}" if sampling.delivered else "none"
+    return f"{delivered} of {sampling.requested:,} roofs{worst}"

@@ -68,6 +68,13 @@ def test_a_wrong_field_is_named(folder, name, keys, value, message):
         load_run(folder)
 
 
+def test_a_log_saved_again_by_a_spreadsheet_reads_the_same(folder):
+    (folder / "log.csv").write_bytes(
+        b"\xef\xbb\xbfStage, Step, Loss, Value\r\n \r\nGAN, 1, critic, 0.5\r\n,,,\r\n"
+    )
+    assert load_run(folder).curves() == {("gan", "critic"): [(1, 0.5)]}
+
+
 def test_a_damaged_log_names_its_line(folder):
     (folder / "log.csv").write_text("stage,step,loss,value\ngan,1,critic,0.5\ngan,2,cri")
     with pytest.raises(RoofbenchError, match=r"log\.csv, line 3"):

@@ -61,7 +61,7 @@ def test_a_method_short_of_roofs_says_so_in_its_cells(tmp_path):
     table = table1(load_runs(folders))
     assert [(cell.text, cell.note) for cell in table.cells("rmmd_released")] == [
         ("5.00", "only 12 of 20 roofs"),
-        ("no score", "only 0 of 20 roofs"),
+        ("no score", "none of 20 roofs"),
         ("7.00", ""),
     ]
     assert texts(table, "rank") == ["not ranked", "not ranked", "1"]
@@ -76,6 +76,7 @@ def test_a_method_short_of_roofs_says_so_in_its_cells(tmp_path):
         ({"delivered": 10, "requested": 10}, r"rmmd sample count \(20 against 10\)"),
         ({"delivered": 5, "requested": 10}, r"rmmd sample count \(20 against 10\)"),
         ({"delivered": 30, "requested": 40}, r"rmmd sample count \(20 against 30\)"),
+        ({"method": "roof-gan", "seed": 1, "settings": {"width": 8}}, "differ in settings"),
         ({"method": "roof-gan"}, "both seed 0 of roof-gan"),
         ({"method": "roof-gan", "seed": 1, "steps": 5}, "differ in steps"),
     ],
@@ -103,6 +104,13 @@ def test_scores_measured_differently_are_refused_one_column(tmp_path, keys, valu
     folders = [write_run(tmp_path, method, 6.0, scores={"fid": 9.0}) for method in ("roof-gan", "pq-net")]
     edit(folders[1] / "scores.json", keys, value)
     with pytest.raises(RoofbenchError, match=cause):
+        table1(load_runs(folders))
+
+
+def test_a_method_trained_on_other_roofs_is_refused(tmp_path):
+    folders = [write_run(tmp_path, method, 6.0) for method in ("roof-gan", "pq-net")]
+    edit(folders[1] / "run.json", "dataset_digest", "other")
+    with pytest.raises(RoofbenchError, match="split's training roofs"):
         table1(load_runs(folders))
 
 

@@ -6,21 +6,39 @@ const WALL = [255, 243, 220];
 const LIGHT = [-0.55, -0.35, 0.76]; // in the view's frame: right, down, towards the viewer
 const EDGE_SHADE = 0.42;
 
+const buffersBySize = new Map(); // kept between frames, as clearing costs less than allocating
+
+function clearedBuffers(width, height) {
+  const size = `${width}x${height}`;
+  if (!buffersBySize.has(size)) {
+    const image = new ImageData(width, height);
+    const pixels = new Uint32Array(image.data.buffer);
+    // An owner is 0 for the background, else 1 + the index of the face seen there.
+    const [depths, owners] = [new Float32Array(pixels.length), new Uint16Array(pixels.length)];
+    buffersBySize.set(size, { width, height, image, pixels, depths, owners });
+  }
+  const buffers = buffersBySize.get(size);
+  buffers.pixels.fill(0);
+  buffers.owners.fill(0);
+  return buffers;
+}
+
 // view: {yaw, tilt} in radians, with tilt 0 straight from above. colourOf: a facet's index -> [r, g, b].
 function drawHouse(canvas, mesh, view, colourOf) {
-  const { width, height } = canvas;
-  const points = projected(mesh.points, view, width, height);
-  const depths = new Float32Array(width * height).fill(-Infinity);
-  const owners = new Uint16Array(width * height); // 0 for the background, else 1 + the face's index
-  const colours = [null];
-  for (const [facet, ...indices] of mesh.faces) {
+  const buffers = clearedBuffers(canvas.width, canvas.height);
+  const points = projected(mesh.points, view, canvas.width, canvas.height);
+  const colours = new Uint8ClampedArray(8 * (mesh.faces.length + 1)); // by owner: RGBA inside, RGBA at an edge
+  mesh.faces.forEach(([facet, ...indices], face) => {
     const rings = indices.map((ring) => ring.map((index) => points[index]));
     const normal = normalOf(rings[0]);
+    if (normal[2] < 1e-3) return;
     const lit = 0.74 + 0.32 * normal.reduce((sum, part, axis) => sum + part * LIGHT[axis], 0);
-    colours.push((facet < 0 ? WALL : colourOf(facet)).map((channel) => channel * lit));
-    if (normal[2] > 1e-3) fill(rings, normal, colours.length - 1, depths, owners, width, height);
-  }
-  canvas.getContext("2d").putImageData(painted(owners, colours, width, height), 0, 0);
+    const shaded = (shade) => [...(facet < 0 ? WALL : colourOf(facet)).map((channel) => channel * shade), 255];
+    colours.set([...shaded(lit), ...shaded(lit * EDGE_SHADE)], 8 * (face + 1));
+    fill(rings, normal, face + 1, buffers);
+  });
+  paint(new Uint32Array(colours.buffer), buffers);
+  canvas.getContext("2d").putImageData(buffers.image, 0, 0);
 }
 
 // The scale fits the house at any yaw, so it does not change as the house spins.
@@ -56,7 +74,7 @@ function normalOf(ring) {
 }
 
 // Even-odd scanlines, so holes need no triangulation.
-function fill(rings, [nx, ny, nz], owner, depths, owners, width, height) {
+function fill(rings, [nx, ny, nz], owner, { depths, owners, width, height }) {
   const [x0, y0, z0] = rings[0][0];
   const rows = rings[0].map((point) => point[1]);
   const lastRow = Math.min(height - 1, Math.max(...rows));
@@ -76,7 +94,7 @@ function fill(rings, [nx, ny, nz], owner, depths, owners, width, height) {
       for (let x = Math.max(0, Math.ceil(crossings[pair])); x < end; x++) {
         const depth = z0 - (nx * (x - x0) + ny * (y - y0)) / nz;
         const pixel = y * width + x;
-        if (depth > depths[pixel]) {
+        if (!owners[pixel] || depth > depths[pixel]) {
           depths[pixel] = depth;
           owners[pixel] = owner;
         }
@@ -86,18 +104,13 @@ function fill(rings, [nx, ny, nz], owner, depths, owners, width, height) {
 }
 
 // A pixel beside another face's is an edge, so only edges that can be seen are drawn.
-function painted(owners, colours, width, height) {
-  const image = new ImageData(width, height);
-  const bytes = image.data;
-  for (let pixel = 0; pixel < owners.length; pixel++) {
+function paint(colours, { owners, pixels, width }) {
+  for (let pixel = width; pixel < owners.length - width; pixel++) {
     const owner = owners[pixel];
     if (!owner) continue;
     const inside =
       owners[pixel + 1] === owner && owners[pixel + width] === owner &&
       owners[pixel - 1] > 0 && owners[pixel - width] > 0;
-    const shade = inside ? 1 : EDGE_SHADE;
-    for (let channel = 0; channel < 3; channel++) bytes[4 * pixel + channel] = colours[owner][channel] * shade;
-    bytes[4 * pixel + 3] = 255;
+    pixels[pixel] = colours[2 * owner + (inside ? 0 : 1)];
   }
-  return image;
 }
