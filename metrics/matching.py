@@ -1,117 +1,67 @@
-"""The released distance between two roofs, from their facets' corners, and the search for the nearest roof."""
+"""The released distance between two roofs, from their facets' corners.
+
+Each item chooses its cheapest partner. Of those that chose the same one, the cheapest keeps its cost, and
+the others pay the penalty of the roof that is being matched from. This holds for corners and for facets.
+"""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from roofbench.metrics.corners import corner_points
-from roofbench.roofs.raster import rasterise
-from roofbench.roofs.roof import CANVAS, PIXEL
-from roofbench.roofs.surface import Shape
-
-TIE = 1e-9
-"""Costs this close are equal; otherwise rounding noise would choose between partners."""
-
-
-class Corners(NamedTuple):
-    """The corners of many roofs, end to end."""
-
-    points: NDArray[np.float64]
-    """(corners, 3)"""
-    first_corner: NDArray[np.int64]
-    """(facets + 1,), into `points`."""
-    first_facet: NDArray[np.int64]
-    """(roofs + 1,), into `first_corner`."""
-    penalty: NDArray[np.float64]
-    """(roofs,), what an item that loses its partner costs when matching from that roof."""
-
-
-def corners_of(shapes: Iterable[Shape]) -> Corners:
-    points, counts, penalties = [], [], []
-    for shape in shapes:
-        height, plane, _ = rasterise(shape)
-        own_points, own_counts = corner_points(height, plane)
-        points.append(own_points)
-        counts.append(own_counts)
-        penalties.append(math.hypot(CANVAS * PIXEL, CANVAS * PIXEL, height.max()))
-    return Corners(
-        np.concatenate(points),
-        np.concatenate(([0], *counts)).cumsum(),
-        np.cumsum([0, *map(len, counts)]),
-        np.array(penalties),
-    )
+from roofbench.metrics.packing import Corners
 
 
 @njit(cache=True, nogil=True)
-def distances(one: Corners, a: int, other: Corners) -> NDArray:
-    found = np.empty(len(other.penalty))
-    for b in range(len(found)):
-        found[b] = _distance(one, a, other, b)
-    return found
+def distance(one: Corners, a: int, other: Corners, b: int) -> float:
+    """Between roof a of one pack and roof b of another."""
+    return (_one_way(one, a, other, b) + _one_way(other, b, one, a)) / 4
 
 
 @njit(cache=True, nogil=True)
-def _distance(one: Corners, a: int, other: Corners, b: int) -> float:
-    a_starts = one.first_corner[one.first_facet[a] : one.first_facet[a + 1] + 1]
-    b_starts = other.first_corner[other.first_facet[b] : other.first_facet[b + 1] + 1]
-    n, m = len(a_starts) - 1, len(b_starts) - 1
-    gaps = np.empty((a_starts[n] - a_starts[0], b_starts[m] - b_starts[0]))
-    for i in range(gaps.shape[0]):
-        p = one.points[a_starts[0] + i]
-        for j in range(gaps.shape[1]):
-            q = other.points[b_starts[0] + j]
-            gaps[i, j] = math.sqrt((p[0] - q[0]) ** 2 + (p[1] - q[1]) ** 2 + (p[2] - q[2]) ** 2)
-    kept = np.full(max(gaps.shape[0], gaps.shape[1], n, m, 1), np.inf)
-    costs = np.full((2, n, m), np.inf)
-    for f in range(n):
-        for g in range(m):
-            block = gaps[
-                a_starts[f] - a_starts[0] : a_starts[f + 1] - a_starts[0],
-                b_starts[g] - b_starts[0] : b_starts[g + 1] - b_starts[0],
-            ]
-            if block.size:
-                there, lost_there = _match(block, kept)
-                back, lost_back = _match(block.T, kept)
-                costs[0, f, g] = there + back + (lost_there + lost_back) * one.penalty[a]
-                costs[1, f, g] = there + back + (lost_there + lost_back) * other.penalty[b]
-    there = _match_facets(costs[0], a_starts, one.penalty[a], kept)
-    return (there + _match_facets(costs[1].T, b_starts, other.penalty[b], kept)) / 4
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _match(costs: NDArray, kept: NDArray) -> tuple[float, float]:
-    for i in range(costs.shape[0]):
-        least, partner = costs[i, 0], 0
-        for j in range(1, costs.shape[1]):
-            if costs[i, j] < least - TIE:
-                least, partner = costs[i, j], j
-        kept[partner] = min(kept[partner], least)
-    return _settle(kept, costs.shape[0], costs.shape[1])
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _settle(kept: NDArray, items: int, partners: int) -> tuple[float, float]:
-    total, lost = 0.0, items
-    for j in range(partners):
-        if kept[j] < np.inf:
-            total, lost, kept[j] = total + kept[j], lost - 1, np.inf
-    return total / items, lost / items
-
-
-@njit(cache=True, nogil=True)
-def _match_facets(costs: NDArray, starts: NDArray, penalty: float, kept: NDArray) -> float:
-    n, m = costs.shape
-    if n == 0:
+def _one_way(one: Corners, a: int, other: Corners, b: int) -> float:
+    penalty, tie = one.penalty[a], max(one.tie[a], other.tie[b])
+    starts = one.first_corner[one.first_facet[a] : one.first_facet[a + 1] + 1]
+    other_starts = other.first_corner[other.first_facet[b] : other.first_facet[b + 1] + 1]
+    facets, partners = len(starts) - 1, len(other_starts) - 1
+    if facets == 0:  # too thin to cover a pixel
         return penalty
-    for f in range(n):
-        least, partner = penalty + (starts[f + 1] > starts[f]), max(m - 1, 0)
-        for g in range(m):
-            if costs[f, g] < least - TIE:
-                least, partner = costs[f, g], g
+    kept = np.full(max(partners, 1), np.inf)
+    kept_corners = np.full(max(starts[-1] - starts[0], other_starts[-1] - other_starts[0]), np.inf)
+    for f in range(facets):
+        corners = one.points[starts[f] : starts[f + 1]]
+        least, partner = penalty + 1 if len(corners) else penalty, len(kept) - 1
+        for g in range(partners):
+            others = other.points[other_starts[g] : other_starts[g + 1]]
+            if len(corners) and len(others):
+                cost = _match_corners(corners, others, penalty, tie, kept_corners)
+                cost += _match_corners(others, corners, penalty, tie, kept_corners)
+                if cost < least - tie:
+                    least, partner = cost, g
         kept[partner] = min(kept[partner], least)
-    total, lost = _settle(kept, n, max(m, 1))
-    return total + lost * penalty
+    return _mean_cost(kept, facets, penalty)
+
+
+@njit(cache=True, nogil=True)
+def _match_corners(corners: NDArray, others: NDArray, penalty: float, tie: float, kept: NDArray) -> float:
+    for i in range(len(corners)):
+        least, partner = np.inf, 0
+        for j in range(len(others)):
+            square = 0.0
+            for axis in range(3):
+                square += (corners[i, axis] - others[j, axis]) ** 2
+            if math.sqrt(square) < least - tie:
+                least, partner = math.sqrt(square), j
+        kept[partner] = min(kept[partner], least)
+    return _mean_cost(kept[: len(others)], len(corners), penalty)
+
+
+@njit(cache=True, nogil=True)
+def _mean_cost(kept: NDArray, items: int, penalty: float) -> float:
+    """`kept` holds each partner's cheapest cost, or infinity if none chose it; it is left all infinite."""
+    total, losers = 0.0, items
+    for partner in range(len(kept)):
+        if kept[partner] < np.inf:
+            total, losers, kept[partner] = total + kept[partner], losers - 1, np.inf
+    return (total + losers * penalty) / items

@@ -1,23 +1,16 @@
 """RMMD, the `released` variant: the one behind the paper's tables (section 5.2)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.metrics.matching import corners_of, distances
-from roofbench.metrics.threads import in_threads
+from roofbench.errors import RoofbenchError
+from roofbench.metrics.matching import distance
+from roofbench.metrics.packing import describe, pack
+from roofbench.metrics.search import Index, Nearest
 from roofbench.roofs.surface import Shape
 from roofbench.roofs.symmetry import SYMMETRIES, turned
-
-
-class Nearest(NamedTuple):
-    """For each reference: the least distance, the sample that gives it, and the reference's symmetry."""
-
-    distance: NDArray[np.float64]
-    sample: NDArray[np.int64]
-    symmetry: NDArray[np.int64]
 
 
 def rmmd(references: Sequence[Shape], samples: Sequence[Shape]) -> float:
@@ -26,14 +19,19 @@ def rmmd(references: Sequence[Shape], samples: Sequence[Shape]) -> float:
 
 
 def nearest_samples(references: Sequence[Shape], samples: Sequence[Shape]) -> Nearest:
-    table = all_distances(references, samples).reshape(len(references), -1)
-    symmetry, sample = np.divmod(table.argmin(1), len(samples))
-    return Nearest(table.min(1), sample, symmetry)
+    """For each reference: the least distance, the sample that gives it, and the reference's symmetry."""
+    if not len(references) or not len(samples):
+        raise RoofbenchError(f"RMMD needs roofs on each side, not {len(references)} and {len(samples)}")
+    return Index(samples).nearest([views_of(reference) for reference in references])
 
 
 def all_distances(references: Sequence[Shape], samples: Sequence[Shape]) -> NDArray[np.float64]:
-    """Every distance, as (references, 8 symmetries, samples)."""
-    views = corners_of(turned(reference, symmetry) for reference in references for symmetry in SYMMETRIES)
-    candidates = corners_of(samples)
-    rows = in_threads(lambda view: distances(views, view, candidates), range(len(views.penalty)))
-    return np.reshape(list(rows), (len(references), len(SYMMETRIES), len(samples)))
+    """Every distance, as (references, 8 symmetries, samples). Far slower than finding the nearest."""
+    views = pack([describe(view) for reference in references for view in views_of(reference)])
+    others = pack([describe(sample) for sample in samples])
+    found = [distance(views, a, others, b) for a, b in np.ndindex(len(views.penalty), len(samples))]
+    return np.reshape(found, (len(references), len(SYMMETRIES), len(samples)))
+
+
+def views_of(shape: Shape) -> list[Shape]:
+    return [turned(shape, symmetry) for symmetry in SYMMETRIES]

@@ -8,13 +8,13 @@ import numpy as np
 
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import digest
+from roofbench.metrics.diagnostics import distances_to, near_copies, validity
 from roofbench.metrics.inception.backbones import TIMM, backbone_name
-from roofbench.metrics.rmmd import nearest_samples
+from roofbench.metrics.rmmd import nearest_samples, views_of
 from roofbench.roofs.file import roofs_digest
 from roofbench.roofs.raster import normal_image
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape
-from roofbench.roofs.symmetry import SYMMETRIES, turned
 
 Measured = tuple[dict[str, float | None], dict[str, Any]]
 """A metric's values by name, and what must be known to compare them."""
@@ -51,6 +51,8 @@ def score(
     job = _Job(references, samples, train, fid_samples, fid_references, backbone_name(backbone), device)
     scores: dict[str, Any] = {}
     about = {"reference": _identity(references), "samples": _identity(samples)}
+    if train:
+        about["train"] = _identity(train)
     for name in names:
         values, about[name] = METRICS[name](job)
         scores |= values
@@ -96,11 +98,45 @@ def _fid(job: _Job) -> Measured:
     }
     if len(samples) < 2:
         return {"fid": None}, about
-    views = (turned(reference, symmetry) for reference in references for symmetry in SYMMETRIES)
+    views = (view for reference in references for view in views_of(reference))
     return {"fid": fid(map(normal_image, views), map(normal_image, samples), job.backbone, job.device)}, about
 
 
-METRICS: dict[str, Callable[[_Job], Measured]] = {"rmmd": _rmmd, "rmmd-exact": _rmmd_exact, "fid": _fid}
+def _precision(job: _Job) -> Measured:
+    value = float(distances_to(job.references, job.samples).mean()) if job.samples else None
+    return {"precision": value}, {"variant": "released", **_counts(job.references, job.samples)}
+
+
+def _novelty(job: _Job) -> Measured:
+    held_out, own = np.split(distances_to(job.train, [*job.references, *job.samples]), [len(job.references)])
+    samples, train = _as_roofs(job.samples), _as_roofs(job.train)
+    values = {
+        "novelty": float(own.mean()) if len(own) else None,
+        "novelty-held-out": float(held_out.mean()),
+        "near-copies": near_copies(samples, train) if samples and train else None,
+    }
+    return values, {"variant": "released", **_counts(job.references, job.samples), "train": len(job.train)}
+
+
+def _validity(job: _Job) -> Measured:
+    samples = _as_roofs(job.samples)
+    return {"validity": validity(samples) if samples else None}, {"samples": len(job.samples)}
+
+
+METRICS: dict[str, Callable[[_Job], Measured]] = {
+    "rmmd": _rmmd,
+    "rmmd-exact": _rmmd_exact,
+    "fid": _fid,
+    "precision": _precision,
+    "novelty": _novelty,
+    "validity": _validity,
+}
+
+
+def _as_roofs(shapes: Sequence[Shape]) -> list[Roof] | None:
+    """None if any is a mesh, which has no primitives to count or compare."""
+    roofs = [shape for shape in shapes if isinstance(shape, Roof)]
+    return roofs if len(roofs) == len(shapes) else None
 
 
 def _choose(shapes: Sequence[Shape], most: int | None) -> list[Shape]:
@@ -114,8 +150,7 @@ def _counts(references: Sequence[Shape], samples: Sequence[Shape]) -> dict[str, 
 
 def _identity(shapes: Sequence[Shape]) -> dict[str, Any]:
     """The digest follows geometry and order, not ids; for roofs it is the one that runs and splits record."""
-    roofs = [shape for shape in shapes if isinstance(shape, Roof)]
-    if len(roofs) == len(shapes):
+    if (roofs := _as_roofs(shapes)) is not None:
         return {"count": len(shapes), "digest": roofs_digest(roofs)}
     return {"count": len(shapes), "digest": digest([_shape_digest(shape) for shape in shapes])}
 

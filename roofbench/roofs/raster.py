@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from roofbench.roofs.roof import CANVAS, COPLANAR_TOLERANCE, HEIGHT_TIE, PIXEL, Roof
 from roofbench.roofs.surface import Shape
+from roofbench.roofs.surface_raster import draw_surface
 
 LONG_SIDE = 63.5
 """Pixels that the bounding box's long side is scaled to. It then runs from 0 to this."""
@@ -34,7 +35,7 @@ class Raster(NamedTuple):
 def rasterise(shape: Shape) -> Raster:
     if isinstance(shape, Roof):
         return Raster(*_draw_primitives(*_sides_and_pitches(shape)))
-    raise NotImplementedError
+    return Raster(*draw_surface(shape, LONG_SIDE))
 
 
 def normal_image(shape: Shape) -> NDArray[np.uint8]:
