@@ -9,10 +9,15 @@ from roofbench.roofs.surface import Surface
 
 def read_surfaces(path: Path | str, scale: float = 1.0, up: str | None = None) -> Iterator[Surface]:
     """Each building's roof, unfitted. Those that cannot be used are named and counted on standard error."""
+    from roofbench.data.authors import read_authors
     from roofbench.data.importing.building import Building, Rejected, nothing_usable
-    from roofbench.data.importing.reading import read_buildings
+    from roofbench.data.importing.reading import holds_authors_houses, read_buildings
     from roofbench.data.importing.surfaces import roof_surface
+    from roofbench.roofs.polygons import surface_of
 
+    if holds_authors_houses(Path(path)):
+        yield from map(surface_of, read_authors(path))
+        return
     used, skipped = 0, []
     for building in read_buildings(Path(path), scale, up):
         surface = roof_surface(building) if isinstance(building, Building) else building

@@ -195,5 +195,5 @@ def nothing_usable(skipped: Sequence[Rejected]) -> RoofbenchError:
             f"{first.place}: the model has no roof shapes, only footprints or flat blocks (LoD0 or LoD1); "
             "use its LoD2 edition"
         )
-    others = f"; nor could the other {len(skipped) - 1:,} be read" if len(skipped) > 1 else ""
+    others = "; nor could any other building be read" if len(skipped) > 1 else ""
     return RoofbenchError(f"{first}{others}")

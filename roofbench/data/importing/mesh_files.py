@@ -73,7 +73,7 @@ def _obj(rows: Iterator[tuple[int, list[str]]]) -> list[MeshObject]:
                     raise ValueError
                 objects.setdefault(name, []).append([[i - 1 if i >= 0 else len(vertices) + i for i in ring]])
             elif keyword == "o":
-                name, has_objects = " ".join(words), True
+                name, has_objects = unquote(" ".join(words)), True
                 name += f"-{len(objects) + 1}" if name in objects else ""
             elif keyword == "g" and not has_objects:
                 name = " ".join(words)
