@@ -21,8 +21,10 @@ def plain_exact_rmmd(references: Sequence[Roof], samples: Sequence[Roof]) -> flo
 
 
 def model(roof: Roof) -> Model:
-    surface = surface_of(roof.centred(0, SQUARE / roof.long_side))
-    facets = [np.array(sorted(np.concatenate(facet.rings), key=position)) for facet in surface.facets]
+    facets = [np.concatenate(facet.rings) for facet in surface_of(roof).facets]
+    plan = np.concatenate(facets) * (1, 1, 0)
+    centre, scale = (plan.min(axis=0) + plan.max(axis=0)) / 2, SQUARE / np.ptp(plan, axis=0).max()
+    facets = [np.array(sorted((points - centre) * scale, key=position)) for points in facets]
     return sorted(facets, key=lambda points: position(points.mean(axis=0)))
 
 

@@ -1,0 +1,36 @@
+"""What the commands that draw share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_HOUSES = 1000
+"""On one page."""
+
+out_option = click.option(
+    "--out",
+    required=True,
+    metavar="FIGURE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .png, .pdf, .svg or .jpg file, or a stem, which gets both .png and .pdf.",
+)
+scale_option = click.option(
+    "--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Metres per unit, for meshes."
+)
+
+
+def write(figure: "Figure", out: Path) -> None:
+    from roofbench.report.render import save
+
+    click.echo(f"Wrote {', '.join(map(str, save(figure, out)))}", err=True)
+
+
+def which(shown: int, total: int, path: Path, seed: int) -> str:
+    """The caption's words for the roofs taken from a file."""
+    if shown == total:
+        return f"The {total:,} roofs of {path.name}." if total > 1 else f"The roof of {path.name}."
+    return f"{shown:,} of the {total:,} roofs of {path.name}, drawn at random (seed {seed})."

@@ -1,0 +1,53 @@
+"""`roofbench figure`: the paper's figures from run folders, and a sheet of any roofs."""
+
+from pathlib import Path
+
+import click
+
+from roofbench.cli import _options
+from roofbench.cli._figures import MOST_HOUSES, out_option, scale_option, which, write
+from roofbench.cli._runs import run_folders_argument
+
+
+@click.group("figure")
+def command() -> None:
+    """Draw Figure 4, Figure 5 or a sheet of roofs."""
+
+
+@command.command()
+@run_folders_argument
+@out_option
+@_options.seed
+def figure4(folders: tuple[Path, ...], out: Path, seed: int) -> None:
+    """Random samples of each method, Roof-GAN's by primitive count."""
+    from roofbench.report import figures_of_runs, runs
+
+    write(figures_of_runs.figure4(runs.load_runs(folders), seed), out)
+
+
+@command.command()
+@run_folders_argument
+@out_option
+@_options.seed
+def figure5(folders: tuple[Path, ...], out: Path, seed: int) -> None:
+    """Random test roofs above each method's nearest sample."""
+    from roofbench.report import figures_of_runs, runs
+
+    write(figures_of_runs.figure5(runs.load_runs(folders), seed), out)
+
+
+@command.command()
+@click.argument("roofs", type=click.Path(exists=True, path_type=Path))
+@out_option
+@click.option("-n", "count", type=click.IntRange(1, MOST_HOUSES), default=80, help="Draw at most this many.")
+@_options.seed
+@scale_option
+def sheet(roofs: Path, out: Path, count: int, seed: int, scale: float) -> None:
+    """The houses of a roofs file, mesh or city model, with their ids."""
+    from roofbench.cli._shapes import read_shapes
+    from roofbench.report.figures import drawn, roof_sheet
+
+    shapes = read_shapes(roofs, scale)
+    shown = [shapes[index] for index in drawn(len(shapes), count, seed)]
+    caption = f"{which(len(shown), len(shapes), roofs, seed)} Each house is scaled to its cell."
+    write(roof_sheet(shown, caption), out)

@@ -1,0 +1,54 @@
+"""`roofbench retrieve`: Figure 5 for any files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from roofbench.cli import _options
+from roofbench.cli._figures import MOST_HOUSES, out_option, scale_option, which, write
+from roofbench.errors import RoofbenchError
+
+_INPUT = click.Path(exists=True, path_type=Path)
+
+
+@click.command("retrieve")
+@click.argument("queries", type=_INPUT)
+@click.argument("samples", type=_INPUT, nargs=-1, required=True)
+@out_option
+@click.option("-n", "count", type=click.IntRange(min=1), default=8, help="Draw at most this many queries.")
+@_options.seed
+@scale_option
+def command(queries: Path, samples: tuple[Path, ...], out: Path, count: int, seed: int, scale: float) -> None:
+    """Draw QUERIES above their nearest roof in each SAMPLES file.
+
+    Nearest is by the released RMMD. Each file is a roofs file, a mesh or a city model.
+    """
+    from roofbench.cli._shapes import read_shapes
+    from roofbench.metrics.rmmd import nearest_samples
+    from roofbench.report.figures import RETRIEVAL, Retrieved, drawn, retrieval_sheet
+    from roofbench.report.render import Row
+
+    references = read_shapes(queries, scale)
+    shown = [references[index] for index in drawn(len(references), count, seed)]
+    if len(shown) * (1 + len(samples)) > MOST_HOUSES:
+        raise RoofbenchError(f"a figure holds at most {MOST_HOUSES:,} houses; lower -n, or give fewer files")
+    methods = []
+    for path, label in zip(samples, _labels(samples), strict=True):
+        shapes = read_shapes(path, scale, allow_empty=True)
+        row = Row((), label, f"{len(shapes):,} sample{'s' * (len(shapes) != 1)}")
+        if shapes:
+            distances, nearest, symmetries = (found.tolist() for found in nearest_samples(shown, shapes))
+            methods.append(Retrieved(row, [shapes[index] for index in nearest], distances, symmetries))
+        else:
+            methods.append(Retrieved(row))
+    caption = f"{which(len(shown), len(references), queries, seed)} {RETRIEVAL}"
+    write(retrieval_sheet(shown, methods, caption), out)
+
+
+def _labels(paths: Sequence[Path]) -> list[str]:
+    """The files' names or, where two are the same, those parts of their paths that not all share."""
+    if len({path.stem for path in paths}) == len(paths):
+        return [path.stem for path in paths]
+    shared = set.intersection(*(set(path.parts) for path in paths))
+    return [" / ".join(part for part in path.parts if part not in shared) or path.stem for path in paths]

@@ -1,0 +1,117 @@
+"""The paper's Figures 4 and 5, from scored runs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from matplotlib.figure import Figure
+
+from roofbench.errors import RoofbenchError
+from roofbench.report.captions import caption, credit_note
+from roofbench.report.comparison import Comparison, grouped, require_same
+from roofbench.report.figures import COLUMNS, RETRIEVAL, Retrieved, drawn, retrieval_sheet
+from roofbench.report.render import STONE, TILE, Row, sheet
+from roofbench.report.runs import About, Run
+from roofbench.roofs.file import roofs_digest
+from roofbench.roofs.roof import Roof
+
+BY_COUNT = "roof-gan"
+"""The method whose samples Figure 4 groups by their number of primitives."""
+
+
+def figure4(runs: Sequence[Run], seed: int = 0) -> Figure:
+    comparison = _one_run_each(runs)
+    rows: list[Row] = []
+    for run in comparison.runs:
+        samples, row = _samples(run), _row(run, comparison)
+        counts = sorted({len(roof.primitives) for roof in samples}) if run.method == BY_COUNT else []
+        if not counts:
+            rows.append(replace(row, shapes=_some(samples, seed), ruled=bool(rows)))
+        for count in counts:
+            shapes = _some([roof for roof in samples if len(roof.primitives) == count], seed)
+            heading = f"{count} primitive{'s' * (count > 1)}"
+            rows.append(
+                replace(row, shapes=shapes, subheading=heading, ruled=bool(rows))
+                if count == counts[0]
+                else Row(shapes, subheading=heading)
+            )
+    what = f"Samples drawn at random (seed {seed}), not picked. Each house is scaled to its cell."
+    return sheet(rows, _caption(what, comparison))
+
+
+def figure5(runs: Sequence[Run], seed: int = 0) -> Figure:
+    comparison = _one_run_each(runs)
+    references = _as_scored(comparison.runs[0], "reference", comparison.runs[0].references())
+    queries = drawn(len(references), COLUMNS, seed)
+    methods = [_retrieved(run, _row(run, comparison), queries) for run in comparison.runs]
+    what = f"Test roofs drawn at random (seed {seed}), not picked. {RETRIEVAL}"
+    return retrieval_sheet([references[query] for query in queries], methods, _caption(what, comparison))
+
+
+def _one_run_each(runs: Sequence[Run]) -> Comparison:
+    """Each method's first run on the first split given."""
+    require_same(runs, "dataset", lambda run: run.split.dataset.digest)
+    on_split = (run for run in runs if run.split.name == runs[0].split.name)
+    comparison = Comparison([own[0] for own in grouped(on_split, lambda run: run.method).values()])
+    if missing := [run for run in runs if run.method not in comparison.entries]:
+        raise RoofbenchError(
+            f"{missing[0].folder}: a figure shows one split, {runs[0].split.name}, "
+            f"and no run of {missing[0].method} on it was given"
+        )
+    return comparison
+
+
+def _row(run: Run, comparison: Comparison) -> Row:
+    score = run.scores.get("rmmd")
+    details = {
+        f"RMMD {score or 0:.2f}": score is not None,
+        "control": run.role == "control",
+        "not from the paper": run.role == "extra",
+        "undertrained": comparison.undertrained(comparison.entries[run.method]),
+        f"{run.sampling.delivered:,} of {run.sampling.requested:,} roofs": (
+            0 < run.sampling.delivered < run.sampling.requested
+        ),
+    }
+    return Row(
+        (),
+        run.label,
+        "\n".join(detail for detail, applies in details.items() if applies),
+        colour=STONE if run.role == "control" else TILE,
+        absent="its samples are not stored" if run.sampling.delivered else "gave no roofs",
+    )
+
+
+def _retrieved(run: Run, row: Row, queries: list[int]) -> Retrieved:
+    samples, about = _samples(run), run.about.get("rmmd", About())
+    if not samples:
+        return Retrieved(row)
+    nearest, distances, symmetries = about.nearest or [], about.per_reference or [], about.symmetry or []
+    if {len(nearest), len(distances), len(symmetries)} != {run.split.test} or max(nearest) >= len(samples):
+        cause = "does not name a nearest sample for each test roof; score the run again, with rmmd"
+        raise RoofbenchError(f"{run.folder / 'scores.json'}: {cause}")
+    return Retrieved(
+        row,
+        [samples[nearest[query]] for query in queries],
+        [distances[query] for query in queries],
+        [symmetries[query] for query in queries],
+    )
+
+
+def _samples(run: Run) -> list[Roof]:
+    return _as_scored(run, "samples", run.samples()) if run.has_samples else []
+
+
+def _as_scored(run: Run, key: str, roofs: list[Roof]) -> list[Roof]:
+    if run.about.get(key, About()).digest not in (None, roofs_digest(roofs)):
+        cause = f"the roofs that it scored as {key} have changed since; score the run again"
+        raise RoofbenchError(f"{run.folder / 'scores.json'}: {cause}")
+    return roofs
+
+
+def _some(roofs: list[Roof], seed: int) -> list[Roof]:
+    return [roofs[index] for index in drawn(len(roofs), COLUMNS, seed)]
+
+
+def _caption(what: str, comparison: Comparison) -> str:
+    seeds = ", ".join(dict.fromkeys(str(run.seed) for run in comparison.runs))
+    facts = caption([comparison], ["rmmd"])
+    return " ".join([what, facts, f"Run seed {seeds}.", *credit_note(comparison.runs[0])])
