@@ -58,7 +58,7 @@ class GeometryCritic(nn.Module):
     def forward(self, x: Tensor, graphs: Graphs, *extra: Tensor) -> Tensor:
         x = self.halve(self.fine(x, graphs))
         x = self.summary(self.coarse(join(x, *extra) if extra else x, graphs))
-        return self.score(graphs.maximum(x, graphs.members)).float().flatten()
+        return self.score(graphs.pooled(x)).float().flatten()
 
 
 class ConvolutionalGan(Method):

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from roofbench.methods.shared import tape
-from roofbench.methods.shared.layers import convs, join, upsample
+from roofbench.methods.shared.kernels import Neighbours
+from roofbench.methods.shared.layers import convs, upsample
 from roofbench.roofs.relations import pairs
 
 
@@ -35,20 +36,28 @@ class Graphs:
         ]
         ends = [(graph[i], graph[j]) for graph in members for i, j in pairs(len(graph))]
         self.pairs = len(ends)
-        self.members, self.others = _padded(members).to(device), _padded(others).to(device)
+        self.others = _neighbours(others, device)
+        self.whole = _neighbours([graph for graph in members for _ in graph], device)
+        self.firsts = torch.tensor(starts, device=device)
         self.ends = torch.tensor(ends, dtype=torch.long, device=device).reshape(-1, 2)
         self.graph_of_node = torch.tensor(
             [g for g, graph in enumerate(members) for _ in graph], device=device
         )
         self.graph_of_pair = self.graph_of_node[self.ends[:, 0]]
 
-    def maximum(self, x: Tensor, groups: Tensor) -> Tensor:
-        """The element-wise maximum over each row of node indices in `groups`."""
-        return tape.current().maximum(self._gather(x, groups)).permute(0, 3, 1, 2)
+    def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
+        joined = tape.current().join_maximum(self._by_node(x), neighbours)
+        return joined.view(len(x), *x.shape[2:], -1).permute(0, 3, 1, 2)
+
+    def pooled(self, x: Tensor) -> Tensor:
+        """The maximum over each graph's nodes, (copies x graphs, values)."""
+        joined = tape.current().join_maximum(self._by_node(x), self.whole)
+        return joined.index_select(1, self.firsts)[..., x.shape[1] :].flatten(0, 1).flatten(1)
 
     def paired(self, x: Tensor) -> Tensor:
         """For each pair (i, j), i's volume joined with j's."""
-        return self._gather(x, self.ends).permute(0, 2, 3, 1, 4).flatten(3).permute(0, 3, 1, 2)
+        ends = [self._by_node(x).index_select(1, self.ends[:, end]) for end in range(2)]
+        return torch.cat(ends, dim=3).view(-1, *x.shape[2:], 2 * x.shape[1]).permute(0, 3, 1, 2)
 
     def per_graph(self, rows: Sequence, per_pair: bool = False) -> list[Sequence]:
         lengths = [size * (size - 1) // 2 if per_pair else size for size in self.sizes]
@@ -56,17 +65,16 @@ class Graphs:
             rows[start:end] for start, end in itertools.pairwise(itertools.accumulate(lengths, initial=0))
         ]
 
-    def _gather(self, x: Tensor, groups: Tensor) -> Tensor:
-        """Shape (copies x groups, group size, height, width, channels)."""
-        x = x.permute(0, 2, 3, 1)
-        picked = x.reshape(-1, self.nodes, x[0].numel()).index_select(1, groups.flatten())
-        return picked.view(-1, groups.shape[1], *x.shape[1:])
+    def _by_node(self, x: Tensor) -> Tensor:
+        """Shape (copies, nodes, pixels, channels)."""
+        return x.permute(0, 2, 3, 1).reshape(-1, self.nodes, x[0, 0].numel(), x.shape[1])
 
 
-def _padded(rows: list[list[int]]) -> Tensor:
-    """Repeating an index changes no maximum."""
-    longest = max(map(len, rows))
-    return torch.tensor([row + row[:1] * (longest - len(row)) for row in rows])
+def _neighbours(rows: list[list[int]], device: torch.device) -> Neighbours:
+    slots = max(map(len, rows))
+    table = torch.tensor([row + row[:1] * (slots - len(row)) for row in rows], device=device)
+    starts = [next(node for node, row in enumerate(rows) if len(row) > slot) for slot in range(slots)]
+    return Neighbours(table, starts)
 
 
 class MaxPassing(nn.Module):
@@ -77,7 +85,7 @@ class MaxPassing(nn.Module):
         self.convs = convs(2 * channels, 2 * channels, channels, channels)
 
     def forward(self, x: Tensor, graphs: Graphs) -> Tensor:
-        return self.convs(join(x, graphs.maximum(x, graphs.others)))
+        return self.convs(graphs.join_maximum(x, graphs.others))
 
 
 class Trunk(nn.Module):

@@ -26,11 +26,17 @@ class Conv(nn.Conv2d):
     def affine(self, x: Tensor, bias: Tensor | None) -> Tensor:
         return functional.conv2d(x, self.weight, bias, self.stride, 1)
 
+    def input_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
+        return self._backward(x, delta, wanted=0)
+
     def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
-        only_weight = (False, True, False)
+        return self._backward(x, delta, wanted=1)
+
+    def _backward(self, x: Tensor, delta: Tensor, wanted: int) -> Tensor:
+        only = [index == wanted for index in range(3)]
         return torch.ops.aten.convolution_backward(
-            delta, x, self.weight, None, self.stride, (1, 1), (1, 1), False, (0, 0), 1, only_weight
-        )[1]
+            delta, x, self.weight, None, self.stride, (1, 1), (1, 1), False, (0, 0), 1, only
+        )[wanted]
 
 
 class Dense(nn.Linear):
@@ -45,6 +51,9 @@ class Dense(nn.Linear):
 
     def affine(self, x: Tensor, bias: Tensor | None) -> Tensor:
         return functional.linear(x, self.weight, bias)
+
+    def input_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
+        return delta @ self.weight
 
     def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
         return delta.T @ x

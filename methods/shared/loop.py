@@ -21,7 +21,7 @@ from roofbench.methods.shared.tensor_file import read_tensors, write_tensors
 
 LOG_POINTS = 200
 LARGEST_LOSS = 1e12
-_BURST, _BURSTS_QUEUED = 4, 2
+_BURST, _BURSTS_QUEUED = 2, 2
 
 
 @dataclasses.dataclass

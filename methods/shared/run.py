@@ -104,7 +104,6 @@ class Run:
 def train_together(runs: Sequence[Run]) -> None:
     """On a GPU each run has its own stream, so that their small kernels overlap. One failure stops no other."""
     on_gpu = choose_device(runs[0].device).type == "cuda"
-    torch.backends.cudnn.benchmark = True
     active = {
         run.train(len(runs) - 1 if on_gpu else 0): torch.cuda.Stream() if on_gpu else None for run in runs
     }

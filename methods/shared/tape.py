@@ -1,4 +1,4 @@
-"""The gradient of a gradient penalty, without a second derivative.
+"""The ways to run a network, which give the gradient of a gradient penalty without a second derivative.
 
 A critic made of `Layer`s, maxima and other linear steps is piecewise linear. With g its gradient at the mixed input
 and v the penalty's derivative in g, the penalty's gradient in the weights is that of J v: the critic applied to v
@@ -10,38 +10,32 @@ with no biases and every activation and maximum frozen. So a critic update is th
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Protocol
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.graph import GradientEdge, get_gradient_edge
-from torch.nn import functional
+
+from roofbench.methods.shared.kernels import Kernels, Layer, Neighbours
 
 COPIES = 3
 
 
-class Layer(Protocol):
-    weight: Tensor
-    bias: Tensor
-    slope: float | None
-
-    def affine(self, x: Tensor, bias: Tensor | None) -> Tensor: ...
-
-    def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor: ...
-
-
 class Pass:
-    """The ordinary pass, which autograd differentiates as usual."""
+    """The ordinary pass, which autograd differentiates as often as asked."""
+
+    def __init__(self, kernels: Kernels) -> None:
+        self.kernels = kernels
 
     def layer(self, layer: Layer, x: Tensor) -> Tensor:
-        return _activated(layer, layer.affine(x, layer.bias))
+        return self.kernels.forward(layer, x)
 
-    def maximum(self, candidates: Tensor) -> Tensor:
-        """Over axis 1."""
-        return candidates.max(dim=1).values
+    def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
+        """(copies, nodes, pixels, channels) joined with the element-wise maximum of each node's neighbours."""
+        rivals = x.index_select(1, neighbours.table.flatten()).unflatten(1, neighbours.table.shape)
+        return torch.cat([x, rivals.max(dim=2).values], dim=3)
 
     def constant(self, x: Tensor) -> Tensor:
         """Marks a condition: an input of the critic that the penalty does not vary."""
@@ -56,63 +50,96 @@ class Pass:
             _current.reset(token)
 
 
-class Recording(Pass):
-    def __init__(self) -> None:
-        self.edges: list[GradientEdge] = []
-        self.layers: list[tuple[Tensor, Tensor]] = []
-        self.winners: list[Tensor] = []
+class Tuned(Pass):
+    """The same values and first derivatives, sooner."""
 
     def layer(self, layer: Layer, x: Tensor) -> Tensor:
-        y = layer.affine(x, layer.bias)
-        self.edges.append(get_gradient_edge(y))
-        y = _activated(layer, y)
-        self.layers.append((x.detach(), y.detach()))
-        return y
+        return _Layer.apply(x, layer.weight, layer.bias, layer, self.kernels, None)
 
-    def maximum(self, candidates: Tensor) -> Tensor:
-        values, winners = candidates.max(dim=1, keepdim=True)
-        self.winners.append(winners)
-        return values.squeeze(1)
+    def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
+        return _JoinMaximum.apply(x, neighbours, self.kernels, deque())
+
+
+class Recording(Pass):
+    def __init__(self, kernels: Kernels) -> None:
+        super().__init__(kernels)
+        self.layers: deque[list[Tensor]] = deque()
+        """For each layer, after the backward pass: inputs, outputs, delta, and the bias's gradient."""
+        self.winners: deque[Any] = deque()
+        self.constants: list[Tensor] = []
+        """The backward pass must reach these too."""
+
+    def layer(self, layer: Layer, x: Tensor) -> Tensor:
+        self.layers.append([])
+        return _Layer.apply(x, layer.weight, layer.bias, layer, self.kernels, self.layers[-1])
+
+    def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
+        return _JoinMaximum.apply(x, neighbours, self.kernels, self.winners)
 
     def constant(self, x: Tensor) -> Tensor:
-        return x.detach().requires_grad_()
+        self.constants.append(x.detach().requires_grad_())
+        return self.constants[-1]
 
 
 class Tangent(Pass):
-    """`deltas` are the gradients at the recording's edges. Leaves each weight's gradient in `gradients`."""
+    """Leaves the gradient of each weight and bias in `gradients`. Each layer must be used once."""
 
-    def __init__(self, recording: Recording, deltas: Sequence[Tensor]) -> None:
-        self.layers = deque(zip(recording.layers, deltas, strict=True))
-        self.winners = deque(recording.winners)
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording.kernels)
+        self.recording = recording
         self.gradients: dict[Tensor, Tensor] = {}
 
     def layer(self, layer: Layer, x: Tensor) -> Tensor:
-        (inputs, outputs), delta = self.layers.popleft()
-        rows = len(x)
-        inputs[-rows:].copy_(x)  # free when the layer before wrote its result there
-        self._add(layer.weight, layer.weight_gradient(inputs, delta))
-        self._add(layer.bias, delta[:-rows].sum([0, *range(2, delta.dim())]))
-        y = layer.affine(x, None)
-        if layer.slope is None:
-            return y
-        mixed = outputs[-rows:]
-        return torch.ops.aten.leaky_relu_backward.grad_input(y, mixed, layer.slope, True, grad_input=mixed)
+        assert layer.weight not in self.gradients
+        inputs, outputs, delta, self.gradients[layer.bias] = self.recording.layers.popleft()
+        inputs[-len(x) :].copy_(x)  # free when the layer before wrote its result there
+        self.gradients[layer.weight] = self.kernels.weight_gradient(layer, inputs, delta)
+        return self.kernels.tangent(layer, x, outputs[-len(x) :])
 
-    def maximum(self, candidates: Tensor) -> Tensor:
-        return candidates.gather(1, self.winners.popleft()[-len(candidates) :]).squeeze(1)
+    def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
+        return self.kernels.join_maximum(x, neighbours, self.recording.winners.popleft())[0]
 
     def constant(self, x: Tensor) -> Tensor:
         return torch.zeros_like(x)
 
-    def _add(self, parameter: Tensor, gradient: Tensor) -> None:
-        earlier = self.gradients.get(parameter)
-        self.gradients[parameter] = gradient if earlier is None else earlier + gradient
+
+class _Layer(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, layer: Layer, kernels: Kernels, record: list | None
+    ) -> Tensor:
+        y = kernels.forward(layer, x)
+        ctx.layer, ctx.kernels, ctx.record = layer, kernels, record
+        ctx.save_for_backward(x, y)
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, y = ctx.saved_tensors
+        for_input, for_weights = ctx.needs_input_grad[:2]
+        # The penalty does not depend on the biases, so the mixed rows stay out of their gradient.
+        summed = len(x) * for_weights if ctx.record is None else len(x) - len(x) // COPIES
+        delta, of_bias = ctx.kernels.delta(ctx.layer, gradient, y, summed)
+        if ctx.record is not None:
+            ctx.record += [x.detach(), y.detach(), delta, of_bias]
+        of_input = ctx.kernels.input_gradient(ctx.layer, x, delta) if for_input else None
+        of_weight = ctx.kernels.weight_gradient(ctx.layer, x, delta) if for_weights else None
+        return of_input, of_weight, of_bias if for_weights else None, None, None, None
 
 
-def _activated(layer: Layer, y: Tensor) -> Tensor:
-    return y if layer.slope is None else functional.leaky_relu_(y, layer.slope)
+class _JoinMaximum(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, neighbours: Neighbours, kernels: Kernels, record: deque) -> Tensor:
+        joined, ctx.winners = kernels.join_maximum(x, neighbours)
+        ctx.neighbours, ctx.kernels = neighbours, kernels
+        record.append(ctx.winners)
+        return joined
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        return ctx.kernels.join_maximum_gradient(gradient, ctx.neighbours, ctx.winners), None, None, None
 
 
-_ORDINARY = Pass()
+_ORDINARY = Pass(Kernels())
 _current: ContextVar[Pass] = ContextVar("pass", default=_ORDINARY)
 current = _current.get

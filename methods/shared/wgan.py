@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from roofbench.methods.shared.device import Random
+from roofbench.methods.shared.kernels import kernels_for
 from roofbench.methods.shared.optimiser import Optimiser
 from roofbench.methods.shared.step import Step
-from roofbench.methods.shared.tape import COPIES, Recording, Tangent
+from roofbench.methods.shared.tape import COPIES, Recording, Tangent, Tuned
 
 PENALTY_WEIGHT = 10.0
 
@@ -41,6 +42,7 @@ class WganStep(Step):
         average: float = 0.0,
     ) -> None:
         self.generator, self.batches, self.dtype = generator, batches, random.dtype
+        self.kernels = kernels_for(random.device, random.dtype)
         self.critic = critic.to(random.device).requires_grad_(False)
         super().__init__(
             "gan",
@@ -51,10 +53,11 @@ class WganStep(Step):
 
     def __call__(self) -> dict[str, Tensor]:
         batch = self.batches()
-        # The critic's update leaves the generator as it is, so one pass serves both updates.
-        fake = self.generator(batch.noise, batch.context)
-        distance, penalty = self._update_critic(batch, [part.detach() for part in fake])
-        loss = -self.critic([part.to(self.dtype) for part in fake], batch.context).mean()
+        with Tuned(self.kernels).active():
+            # The critic's update leaves the generator as it is, so one pass serves both updates.
+            fake = self.generator(batch.noise, batch.context)
+            distance, penalty = self._update_critic(batch, [part.detach() for part in fake])
+            loss = -self.critic([part.to(self.dtype) for part in fake], batch.context).mean()
         self.optimisers["generator"].minimise(loss)
         return {"distance": distance, "penalty": penalty, "generator": loss}
 
@@ -63,18 +66,18 @@ class WganStep(Step):
             torch.cat([real, made, made.lerp(real, factor.view(-1, *[1] * (real.dim() - 1)))]).to(self.dtype)
             for real, made, factor in zip(batch.real, fake, batch.mixing, strict=True)
         ]
-        recording = Recording()
+        recording = Recording(self.kernels)
         with recording.active():
             scores = self.critic([part.requires_grad_() for part in parts], batch.context)
         on_real, on_fake, on_mixed = scores.view(COPIES, -1)
         distance = (on_real - on_fake).mean()
-        found = torch.autograd.grad(on_mixed.sum() - distance, [*parts, *recording.edges])
+        found = torch.autograd.grad(on_mixed.sum() - distance, [*parts, *recording.constants])
 
         with torch.no_grad():
             penalties, directions = zip(
                 *(_penalty(slope.chunk(COPIES)[-1]) for slope in found[: len(parts)]), strict=True
             )
-            tangent = Tangent(recording, found[len(parts) :])
+            tangent = Tangent(recording)
             with tangent.active():
                 self.critic(directions, batch.context)
             optimiser = self.optimisers["critic"]

@@ -8,7 +8,7 @@ from roofbench.methods.shared.repeater import Repeater
 from roofbench.methods.shared.run import train_together
 from roofbench.training import roof_run, sample
 from tests.methods.support import PAPER_METHODS, ROOFS, built, steps_of
-from tests.methods.test_wgan_step import assert_matches_textbook
+from tests.methods.test_wgan_step import assert_bf16_tracks_fp32, assert_matches_textbook
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -61,3 +61,7 @@ def test_training_goes_on_when_capture_fails(capsys):
     assert not failing.graphed
     assert "capture failed" in capsys.readouterr().err
     assert losses(failing) == pytest.approx(losses(eager), rel=1e-3, abs=1e-4)
+
+
+def test_the_fused_bf16_step_tracks_fp32_at_the_papers_size():
+    assert_bf16_tracks_fp32(device="cuda", budget="paper")

@@ -26,8 +26,9 @@ def test_every_batch_has_the_datasets_mix_of_counts():
 
 
 def assert_matches_textbook(tuned):
-    # Fresh critics are nearly flat, which would hide a wrong penalty behind its constant term.
-    tuned.optimisers["critic"].master.mul_(2)
+    # Fresh networks are nearly flat: that would hide a wrong penalty, and leave maxima to be decided by rounding.
+    for optimiser in tuned.optimisers.values():
+        optimiser.master.mul_(2.2)
     # Adam's first update is the gradient's sign, which rounding flips: compare at a rate that moves nothing.
     for optimiser in tuned.optimisers.values():
         optimiser.rate.fill_(1e-12)
@@ -101,8 +102,12 @@ def test_steps_have_static_shapes_and_never_sync(name):
 
 
 def test_a_short_run_in_bf16_tracks_fp32():
+    assert_bf16_tracks_fp32(batch=4)
+
+
+def assert_bf16_tracks_fp32(**options):
     (exact,), (fast,) = (
-        steps_of("roof-gan", dtype=dtype, batch=4) for dtype in (torch.float32, torch.bfloat16)
+        steps_of("roof-gan", dtype=dtype, **options) for dtype in (torch.float32, torch.bfloat16)
     )
     start = exact.optimisers["critic"].master.clone()
     for _ in range(8):

@@ -1,0 +1,95 @@
+"""The pieces of a tuned pass, in plain PyTorch. `triton_kernels` fuses the costly ones on a GPU."""
+
+import functools
+import importlib.util
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+class Layer(Protocol):
+    weight: Tensor
+    bias: Tensor
+    slope: float | None
+
+    def affine(self, x: Tensor, bias: Tensor | None) -> Tensor: ...
+
+    def input_gradient(self, x: Tensor, delta: Tensor) -> Tensor: ...
+
+    def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor: ...
+
+
+class Neighbours(NamedTuple):
+    """A symmetric relation between nodes."""
+
+    table: Tensor
+    """(nodes, slots). A node with fewer neighbours than slots repeats its first."""
+    starts: list[int]
+    """For each slot, the first node that has a neighbour of its own in it."""
+
+
+class Kernels:
+    def forward(self, layer: Layer, x: Tensor) -> Tensor:
+        y = layer.affine(x, layer.bias)
+        return y if layer.slope is None else functional.leaky_relu_(y, layer.slope)
+
+    def tangent(self, layer: Layer, x: Tensor, outputs: Tensor) -> Tensor:
+        """The layer with no bias and its activation frozen at `outputs`, which it may overwrite."""
+        y = layer.affine(x, None)
+        if layer.slope is None:
+            return y
+        return torch.ops.aten.leaky_relu_backward.grad_input(
+            y, outputs, layer.slope, True, grad_input=outputs
+        )
+
+    def delta(
+        self, layer: Layer, gradient: Tensor, outputs: Tensor, summed: int
+    ) -> tuple[Tensor, Tensor | None]:
+        """The gradient before the activation, and the bias's gradient from the first `summed` rows."""
+        if layer.slope is not None:
+            gradient = torch.ops.aten.leaky_relu_backward(gradient, outputs, layer.slope, True)
+        if not summed:
+            return gradient, None
+        total = gradient[:summed].sum(dim=0)  # alone first: a wide sum is much faster than a deep one
+        return gradient, total.sum(dim=(1, 2)) if total.dim() > 1 else total
+
+    def input_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
+        return layer.input_gradient(x, delta)
+
+    def weight_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
+        return layer.weight_gradient(x, delta)
+
+    def join_maximum(self, x: Tensor, neighbours: Neighbours, winners: Any = None) -> tuple[Tensor, Any]:
+        """(copies, nodes, pixels, channels) joined with its neighbours' maximum, and which neighbours won.
+
+        Given the `winners` of an earlier call, takes those of its last copy.
+        """
+        best = x.index_select(1, neighbours.table[:, 0])
+        found = []
+        for slot, start in enumerate(neighbours.starts[1:], start=1):
+            rival, held = x.index_select(1, neighbours.table[start:, slot]), best[:, start:]
+            # Masks of floats, since booleans and `where` are not vectorised on a CPU.
+            found.append(
+                winners[slot - 1][-1:] if winners else torch.gt(rival, held, out=torch.empty_like(rival))
+            )
+            held.lerp_(rival, found[-1])
+        return torch.cat([x, best], dim=3), found
+
+    def join_maximum_gradient(self, gradient: Tensor, neighbours: Neighbours, winners: Any) -> Tensor:
+        total, left = (half.clone(memory_format=torch.contiguous_format) for half in gradient.chunk(2, dim=3))
+        for slot, start in reversed(list(enumerate(neighbours.starts))[1:]):
+            won = left[:, start:] * winners[slot - 1]
+            left[:, start:] -= won
+            total.index_add_(1, neighbours.table[start:, slot], won)
+        return total.index_add_(1, neighbours.table[:, 0], left)
+
+
+@functools.cache
+def kernels_for(device: torch.device, dtype: torch.dtype) -> Kernels:
+    if device.type == "cuda" and dtype == torch.bfloat16 and importlib.util.find_spec("triton"):
+        from roofbench.methods.shared.triton_kernels import TritonKernels
+
+        return TritonKernels()
+    return Kernels()
