@@ -49,7 +49,8 @@ def in_lanes(corners: Corners) -> Lanes:
     slot = first_slot[block] + np.arange(len(block)) - corners.first_corner[:-1].repeat(counts)
     points = np.full((first_slot[-1], 3, LANES), -1e3, np.float32)
     points[slot, :, lane] = np.minimum(corners.points, TALLEST)
-    share, roof = (np.zeros((len(first_slot) - 1, LANES), kind) for kind in (np.float32, np.uint32))
+    share = np.zeros((len(first_slot) - 1, LANES), np.float32)
+    roof = np.zeros(share.shape, np.uint32)
     share.flat[: len(facets)] = 1 / counts[facets]
     roof.flat[: len(facets)] = np.arange(len(facet_counts)).repeat(facet_counts)[facets]
     return Lanes(points, first_slot, share, roof)
@@ -72,8 +73,7 @@ def lower_bounds(queries: Corners, query: int, others: Corners, lanes: Lanes) ->
     return np.where(others.penalty > TALLEST, 0, (2 * LEAST_PENALTY - saved * shares) / 4 - SLACK)
 
 
-@intrinsic
-def _min(_: Any, one: Any, other: Any) -> Any:
+def _define_min(_: Any, one: Any, other: Any) -> Any:
     """`min` itself compiles to a masked store, which AMD processors take many times longer over."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -82,6 +82,9 @@ def _min(_: Any, one: Any, other: Any) -> Any:
         return builder.call(function, values, fastmath=("fast",))
 
     return float32(float32, float32), generate
+
+
+_min: Any = intrinsic(_define_min)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -97,7 +100,11 @@ def _best_savings(
     most: int,
     most_theirs: int,
 ) -> None:
-    """own[facet, roof] gets the most that the facet saves there; theirs[roof], the sum of that roof's facets'."""
+    """own[facet, roof] gets the most that a facet saves there; theirs[roof], the sum of that roof's best.
+
+    Corner i of ours and corner j of theirs have their `near`est squared distance, and the least one
+    `kept` by a corner that may have chosen them. Each innermost loop runs over the lanes k.
+    """
     squares = np.empty((most * most_theirs, LANES), np.float32)
     near_a, kept_a = np.empty((most, LANES), np.float32), np.empty((most, LANES), np.float32)
     near_b, kept_b = np.empty((most_theirs, LANES), np.float32), np.empty((most_theirs, LANES), np.float32)

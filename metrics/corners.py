@@ -105,8 +105,8 @@ def _label_facets(plane: NDArray) -> NDArray:
 
 @njit(cache=True, nogil=True)
 def _runs(facet: NDArray) -> NDArray:
-    """Rows of (key, low end, high end) in OpenCV's order: by facet, its outline, then its holes last first."""
-    runs, count = np.empty((2 * _PIXELS, 3), np.int64), np.int64(0)
+    """Rows of (key, low end, high end) in OpenCV's order: by facet, its outline, then holes last first."""
+    runs, count = np.empty((2 * _PIXELS, 3), np.int64), 0
     outlined, east_passed = np.zeros(_PIXELS, np.bool_), np.zeros(_PIXELS, np.bool_)
     for pixel in range(_PIXELS):
         own = facet[pixel]

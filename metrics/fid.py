@@ -39,5 +39,5 @@ def _gaussian(rows: NDArray) -> tuple[NDArray, NDArray]:
     for first in range(0, len(rows), step):
         factor = np.vstack((factor, rows[first : first + step] - mean))
         if len(factor) > len(mean):
-            factor = np.linalg.qr(factor, mode="r")
+            factor = np.asarray(np.linalg.qr(factor, mode="r"))
     return mean, factor / np.sqrt(len(rows) - 1)

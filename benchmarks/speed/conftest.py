@@ -1,4 +1,4 @@
-"""What the speed benchmarks share. Run them with `pytest benchmarks/speed [--roofs PATH]`."""
+"""What the speed benchmarks share. Run them with `pytest benchmarks/speed [--roofs=PATH] [--long]`."""
 
 import os
 import subprocess
@@ -15,6 +15,7 @@ from roofbench.roofs.file import read_roofs
 
 def pytest_addoption(parser):
     parser.addoption("--roofs", type=Path, help="a file of real roofs, timed beside the procedural ones")
+    parser.addoption("--long", action="store_true", help="also run the benchmarks that take many minutes")
 
 
 def pytest_generate_tests(metafunc):
@@ -42,11 +43,12 @@ def peak_memory(benchmark):
 
 @pytest.fixture
 def run_python(benchmark):
-    """A function that runs `python ARGUMENTS...` and returns its output. Records that command's `peak_mb`."""
+    """A function that runs `python ARGUMENTS...` and returns its output. Records the last one's `peak_mb`."""
 
     def run(*arguments, **environment):
         command = [sys.executable, *map(str, arguments)]
         child = psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | environment)
+        benchmark.extra_info.pop("peak_mb", None)
         with _watching(child, benchmark.extra_info):
             output, _ = child.communicate()
         assert child.returncode == 0

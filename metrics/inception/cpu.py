@@ -14,14 +14,14 @@ from roofbench.metrics.inception.layers import Convolution, Workspace, by_channe
 STEM_BATCH = 4
 """Images at a time in the first layers, whose outputs are the largest."""
 
-# A block's branches, in the order of their channels; those named after a 1x1 convolution begin with it.
-# A last step such as "2a+2b" is two convolutions side by side.
+# A block's branches in the order of their channels, by torchvision's names: "5x5_ 1 2" is branch5x5_1 and
+# then branch5x5_2, and "2a+2b" is two convolutions side by side. `_BLOCKS` lists them by their input's side.
 _A = ("1x1", "5x5_ 1 2", "3x3dbl_ 1 2 3", "_pool")
 _B = ("3x3", "3x3dbl_ 1 2 3")
 _C = ("1x1", "7x7_ 1 2 3", "7x7dbl_ 1 2 3 4 5", "_pool")
 _D = ("3x3_ 1 2", "7x7x3_ 1 2 3 4")
 _E = ("1x1", "3x3_ 1 2a+2b", "3x3dbl_ 1 2 3a+3b", "_pool")
-_BLOCKS = {
+_BLOCKS: dict[int, dict[str, tuple[str, ...]]] = {
     35: {"5b": _A, "5c": _A, "5d": _A, "6a": _B},
     17: {"6b": _C, "6c": _C, "6d": _C, "6e": _C, "7a": _D},
     8: {"7b": _E, "7c": _E},
@@ -29,7 +29,7 @@ _BLOCKS = {
 
 
 class CpuInception:
-    """Call it from any number of threads. `tensorflow_pools` gives the pooling of the original FID network."""
+    """Safe in any number of threads. `tensorflow_pools` gives the pooling of the original FID network."""
 
     def __init__(self, weights: Mapping[str, torch.Tensor], tensorflow_pools: bool) -> None:
         self.work = Workspace()
@@ -66,8 +66,8 @@ class CpuInception:
         values = self.second(work, values, work.take("merged", 147, 147, count, 32))
         values = self.third(work, values, work.take("odd", 147, 147, count, 64))
         max_pool(values, 2, 0, pooled := work.take("merged", 73, 73, count, 64), 0)
-        weight, bias = self.fourth
-        values = work.product(by_channel(pooled), weight, "odd")
+        matrix, bias = self.fourth
+        values = work.product(by_channel(pooled), matrix, "odd")
         activate(values, 0, bias, by_channel(narrow := work.take("merged", 73, 73, count, 80)), 0)
         values = self.fifth(work, narrow, work.take("odd", 71, 71, count, 192))
         max_pool(values, 2, 0, pooled := work.take("merged", 35, 35, count, 192), 0)
@@ -75,19 +75,20 @@ class CpuInception:
 
 
 class _Branch:
-    """A 1x1 convolution, of which only the bias is left to do, and then the wider ones."""
+    """Usually a 1x1 convolution as its `entry`, which the block applies, and then wider ones."""
 
     def __init__(
         self, weights: Mapping[str, torch.Tensor], names: list[list[str]], side: int, shrinks: bool
     ) -> None:
         steps = [[folded(weights, name) for name in step] for step in names]
         self.is_pool = names[0][0].endswith("_pool")
-        self.entry, self.bias = steps[0][0] if steps[0][0][0].shape[2:] == (1, 1) else (None, None)
+        self.entry, self.bias = steps[0][0]
+        self.has_entry = self.entry.shape[2:] == (1, 1)
         self.channels = sum(len(bias) for _, bias in steps[-1])
         strides = [1] * (len(steps) - 1) + [2 if shrinks else 1]
         self.steps = [
             [Convolution(weight, bias, side, stride, padded=stride == 1) for weight, bias in step]
-            for step, stride in list(zip(steps, strides, strict=True))[self.entry is not None :]
+            for step, stride in list(zip(steps, strides, strict=True))[self.has_entry :]
         ]
 
     def finish(self, work: Workspace, values: NDArray, target: NDArray, place: int) -> None:
@@ -100,7 +101,7 @@ class _Branch:
 
 
 class _Block:
-    """The branches' 1x1 convolutions are one product. An average pool is linear, so it comes after its own."""
+    """The branches' 1x1 convolutions are one product. An average pool is linear, so it follows its own."""
 
     def __init__(
         self,
@@ -117,10 +118,8 @@ class _Block:
             self.branches.append(_Branch(weights, names, side, self.shrinks))
         self.average = average_pool(side, counts_padding=not tensorflow)
         self.pools_by_maximum = tensorflow and name == "Mixed_7c"
-        self.entries = _as_matrix(
-            [one.entry for one in self.branches if one.entry is not None and not one.is_pool]
-        )
-        self.pool_entry = None if self.shrinks else _as_matrix([self.branches[-1].entry])
+        self.entries = _as_matrix([one.entry for one in self.branches if one.has_entry and not one.is_pool])
+        self.pool_entry = _as_matrix([self.branches[-1].entry])  # unused if the block shrinks
 
     def __call__(self, work: Workspace, images: NDArray, buffer: str) -> NDArray:
         side, _, count, channels = images.shape
@@ -129,7 +128,7 @@ class _Block:
         target = work.take(buffer, new_side, new_side, count, total)
         merged, first, place = work.product(by_channel(images), self.entries, "merged"), 0, 0
         for branch in self.branches:
-            if branch.bias is None:
+            if not branch.has_entry:
                 branch.finish(work, images, target, place)
             elif branch.is_pool:
                 activate(self._pooled(work, images), 0, branch.bias, by_channel(target), place)
@@ -139,7 +138,7 @@ class _Block:
                 branch.finish(work, entered, target, place)
             else:
                 activate(merged, first, branch.bias, by_channel(target), place)
-            first += 0 if branch.bias is None else len(branch.bias)
+            first += len(branch.bias) * branch.has_entry
             place += branch.channels
         if self.shrinks:
             max_pool(images, 2, 0, target, place)

@@ -1,4 +1,4 @@
-"""pytorch-fid's own Inception module with the weights we choose: the network on GPUs, and the tests' oracle."""
+"""pytorch-fid's own Inception module with our choice of weights: the GPU's network, and the tests' oracle."""
 
 from collections.abc import Mapping, Sequence
 from unittest import mock

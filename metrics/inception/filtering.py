@@ -45,7 +45,7 @@ class Mixing(NamedTuple):
 
 
 class Band(NamedTuple):
-    """Some rows of tiles. The steps lead from pixels to (products, tiles), and from there to its own pixels."""
+    """Some rows of tiles: steps from all pixels to (products, tiles), and from there to its own pixels."""
 
     spread: list[Mixing]
     collect: list[Mixing]
@@ -114,7 +114,7 @@ def _kron(outer: NDArray, inner: NDArray) -> sparse.csr_array:
 
 
 def _tiled(axis: Axis) -> tuple[NDArray, NDArray]:
-    """`spread` as (products, tiles, inputs) and `collect` as (outputs, products, tiles), for the whole axis."""
+    """The whole axis's `spread` (products, tiles, inputs) and `collect` (outputs, products, tiles)."""
     taps, collect = _algorithm(axis)
     size, products = collect.shape
     tiles = -(-axis.outputs // size)
@@ -148,7 +148,7 @@ def _at_real_points(count: int, terms: int) -> NDArray:
 
 
 def _at_roots_of_unity(count: int, terms: int) -> NDArray:
-    """For an even count. A complex product is three real ones: of its factors' shadows on three directions."""
+    """For an even count. A complex product is three real ones, of its factors' shadows on three lines."""
     angles = 2 * np.pi / count * np.outer(np.arange(count // 2 + 1), np.arange(terms))
     shadows = [np.cos(angles[1:-1] + turn * np.pi / 3) for turn in range(3)]
     return np.vstack((np.cos(angles[[0, -1]]), *shadows))

@@ -3,7 +3,8 @@
 Arrays are C-contiguous fp32, with a row for each pixel. Indices are unsigned, which lets numba vectorise.
 """
 
-from numba import njit, uint64
+from numba import njit
+from numpy import uint64
 from numpy.typing import NDArray
 
 from roofbench.metrics.inception.filtering import Mixing

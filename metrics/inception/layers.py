@@ -1,4 +1,4 @@
-"""The CPU network's layers. Images are (height, width, images, channels), so that each pixel is a long vector."""
+"""The CPU network's layers. Images are (height, width, images, channels): each pixel is a long vector."""
 
 import math
 import threading

@@ -1,14 +1,20 @@
 """Reading what the commands that score and draw accept: roofs files, meshes and city models."""
 
+import math
+import re
 from pathlib import Path
 
 from roofbench.errors import RoofbenchError
 from roofbench.roofs.file import read_roofs
 from roofbench.roofs.surface import Shape
 
+_FIRST_ROOF = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*"primitives"\s*:\s*\[\s*\{[^{}]*"ridge"')
+
 
 def read_shapes(path: Path | str, scale: float = 1.0, allow_empty: bool = False) -> list[Shape]:
     """Roofs from a roofs file, else the surfaces of any file that `roofbench import` reads, unfitted."""
+    if not 0 < scale < math.inf:
+        raise RoofbenchError(f"--scale must be a number above 0, not {scale:g}")
     path = Path(path)
     if _is_roofs_file(path):
         return list(read_roofs(path, allow_empty))
@@ -21,13 +27,11 @@ def read_shapes(path: Path | str, scale: float = 1.0, allow_empty: bool = False)
 
 
 def _is_roofs_file(path: Path) -> bool:
-    """CityJSONSeq is JSON Lines too, but opens with an object whose type is CityJSON."""
-    if path.is_dir() or path.suffix.lower() not in (".jsonl", ".ndjson", ".json", ""):
-        return False
-    if not path.is_file():  # a pipe can be read only once
-        return True
+    """By content, since CityJSONSeq is JSON Lines too. The roofs reader explains any other JSON."""
+    if not path.is_file():
+        return not path.is_dir()  # a pipe, which can be read only once
     with path.open("rb") as file:
-        head = file.read(2**16)
-    return b'"primitives"' in head or not any(
-        key in head for key in (b'"CityJSON', b'"CityObjects"', b'"vertices"')
-    )
+        head = file.read(2**16).lower()
+    is_city = any(key in head for key in (b'"cityjson', b'"cityobjects"', b'"vertices"'))
+    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+    return bool(_FIRST_ROOF.match(head)) or (is_json and not is_city)

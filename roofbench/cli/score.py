@@ -28,9 +28,7 @@ _INPUT = click.Path(exists=True, path_type=Path)
     "--fid-references", type=click.IntRange(min=1), help="Likewise for reference roofs; each gives 8 images."
 )
 @click.option("--backbone", default="timm/inception_v3.tv_in1k", help="FID's weights: these, or pytorch-fid.")
-@click.option(
-    "--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Metres per unit, for meshes."
-)
+@click.option("--scale", default=1.0, help="Metres per unit, for meshes.")
 @click.option("--device", default="auto", help="Where FID's network runs: auto, cpu, cuda or cuda:N.")
 def command(
     reference: Path,

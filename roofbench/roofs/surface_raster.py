@@ -6,6 +6,7 @@ finds on top, and of equally high ones, the one that faces the earlier side.
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from roofbench.roofs.roof import CANVAS, PIXEL
 from roofbench.roofs.surface import Surface
 
-REACH = 2e-4
+REACH = 3e-5
 """Pixels from a pixel to its probes: more than the rounding in a mesh file, and far below any real detail."""
 
 _FLAT = 1e-5
@@ -38,9 +39,7 @@ def draw_surface(surface: Surface, long_side: float) -> tuple[NDArray, NDArray, 
     following[sizes.cumsum() - 1] -= sizes
     first_ring = np.cumsum([0, *(len(facet.rings) for facet in surface.facets)])
     first_edge = np.append(0, sizes).cumsum()[first_ring]
-    planes = np.array(
-        [_plane(points[first:end]) for first, end in zip(first_edge, first_edge[1:], strict=False)]
-    )
+    planes = np.array([_plane(points[first:end]) for first, end in pairwise(first_edge)])
     planes = planes.reshape(-1, 3)
     edges = np.hstack((points[:, :2], points[following, :2]))
     height, plane = _draw(edges, first_edge, planes)
@@ -52,7 +51,7 @@ def _plane(points: NDArray) -> NDArray:
     middle = points.mean(axis=0)
     gradient = np.linalg.lstsq(points[:, :2] - middle[:2], points[:, 2] - middle[2])[0]
     # A normal's 0 lies midway between two colours, so noise around it would pick either.
-    gradient[np.abs(gradient) < _FLAT * 10] = 0
+    gradient[np.abs(gradient) < _FLAT] = 0
     return np.append(gradient, middle[2] - gradient @ middle[:2])
 
 
@@ -104,7 +103,7 @@ def _fill(edges: NDArray, planes: NDArray, facet: int, dx: float, dy: float, on_
 def _takes_edge(planes: NDArray, facet: int, other: int, x: float, y: float) -> bool:
     lead = _height(planes, facet, x, y) - _height(planes, other, x, y)
     crease = abs(planes[facet, 0] - planes[other, 0]) + abs(planes[facet, 1] - planes[other, 1])
-    if abs(lead) > 2 * REACH * (1 + crease):
+    if abs(lead) > REACH * (0.5 + crease):
         return lead < 0
     return _side(planes, facet) < _side(planes, other)
 

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import numpy as np
+
+from roofbench.roofs.file import read_roofs
+from roofbench.roofs.roof import Primitive, Roof
+
+GOLDEN = Path(__file__).parents[1] / "golden"
+REFERENCES = read_roofs(GOLDEN / "reference.jsonl")
+SAMPLES = read_roofs(GOLDEN / "samples.jsonl")
+
+
+def roof(*primitives):
+    return Roof("roof", primitives)
+
+
+def rough_roofs(count, seed):
+    """Boxes thrown on a coarse grid with few pitches: ties, slivers, holes and loose parts abound."""
+    rng = np.random.default_rng(seed)
+
+    def primitive():
+        x, y = (tuple(np.sort(rng.choice(33, 2, replace=False)).astype(float)) for _ in "xy")
+        pitch, end = rng.choice([15.0, 45.0, 45.0, 70.0], 2)
+        return Primitive(str(rng.choice(["x", "y"])), x, y, pitch, end if rng.random() < 0.5 else None)
+
+    return [roof(*(primitive() for _ in range(rng.integers(1, 7)))) for _ in range(count)]
