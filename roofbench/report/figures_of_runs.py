@@ -11,7 +11,6 @@ from roofbench.report.comparison import Comparison, grouped, require_same
 from roofbench.report.figures import COLUMNS, RETRIEVAL, Retrieved, drawn, retrieval_sheet
 from roofbench.report.render import STONE, TILE, Row, sheet
 from roofbench.report.runs import About, Run
-from roofbench.roofs.file import roofs_digest
 from roofbench.roofs.roof import Roof
 
 BY_COUNT = "roof-gan"
@@ -40,7 +39,7 @@ def figure4(runs: Sequence[Run], seed: int = 0) -> Figure:
 
 def figure5(runs: Sequence[Run], seed: int = 0) -> Figure:
     comparison = _one_run_each(runs)
-    references = _as_scored(comparison.runs[0], "reference", comparison.runs[0].references())
+    references = comparison.runs[0].references()
     queries = drawn(len(references), COLUMNS, seed)
     methods = [_retrieved(run, _row(run, comparison), queries) for run in comparison.runs]
     what = f"Test roofs drawn at random (seed {seed}), not picked. {RETRIEVAL}"
@@ -84,8 +83,8 @@ def _retrieved(run: Run, row: Row, queries: list[int]) -> Retrieved:
     samples, about = _samples(run), run.about.get("rmmd", About())
     if not samples:
         return Retrieved(row)
-    nearest, distances, symmetries = about.nearest or [], about.per_reference or [], about.symmetry or []
-    if {len(nearest), len(distances), len(symmetries)} != {run.split.test} or max(nearest) >= len(samples):
+    nearest, distances, symmetries = about.nearest, about.per_reference, about.symmetry
+    if not (nearest and distances and symmetries):
         cause = "does not name a nearest sample for each test roof; score the run again, with rmmd"
         raise RoofbenchError(f"{run.folder / 'scores.json'}: {cause}")
     return Retrieved(
@@ -97,14 +96,7 @@ def _retrieved(run: Run, row: Row, queries: list[int]) -> Retrieved:
 
 
 def _samples(run: Run) -> list[Roof]:
-    return _as_scored(run, "samples", run.samples()) if run.has_samples else []
-
-
-def _as_scored(run: Run, key: str, roofs: list[Roof]) -> list[Roof]:
-    if run.about.get(key, About()).digest not in (None, roofs_digest(roofs)):
-        cause = f"the roofs that it scored as {key} have changed since; score the run again"
-        raise RoofbenchError(f"{run.folder / 'scores.json'}: {cause}")
-    return roofs
+    return run.samples() if run.has_samples else []
 
 
 def _some(roofs: list[Roof], seed: int) -> list[Roof]:

@@ -164,7 +164,7 @@ def _printable(text: str) -> str:
 
 
 def _shaded(patch: Patch, roof_colour: str) -> tuple[float, float, float]:
-    """Towards a cool dark in the shade and a warm white in the sun, so that facets differ in grey print too."""
+    """Towards a cool dark in the shade and a warm white in the sun: facets differ in grey print too."""
     is_wall = patch.kind == "wall"
     base = np.array(to_rgb(_WALL if is_wall else roof_colour))
     glow = (patch.light - 0.5) * 0.38 if is_wall else (patch.light - 0.62) * 0.8

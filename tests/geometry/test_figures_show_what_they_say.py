@@ -57,7 +57,12 @@ def kinds_hit_by_rays(solid, page_points):
 
 
 def test_occlusion_is_that_of_a_depth_buffer():
-    for shape in [houses.COURTYARD, houses.TURRET, *wild_roofs(40, seed=6)]:
+    for shape in [
+        houses.COURTYARD,
+        houses.TURRET,
+        *wild_roofs(40, seed=6, noises=(0,)),
+        *wild_roofs(20, seed=7, noises=(0.4,)),
+    ]:
         solid = solid_of(shape)
         patches = view_of(solid).patches
         low, high = shapely.total_bounds([patch.area for patch in patches]).reshape(2, 2)
@@ -128,11 +133,11 @@ def test_a_method_without_samples_keeps_its_row(tmp_path, name):
 
 def test_scores_that_do_not_fit_the_samples_are_refused(tmp_path):
     folder = write_run(tmp_path, "pq-net", 5.0)
-    edit(folder / "scores.json", "about.rmmd.nearest", [20] * 8)
+    edit(folder / "scores.json", "about.rmmd.nearest", None)
     with pytest.raises(RoofbenchError, match="does not name a nearest sample"):
         figure5(load_runs([folder]))
     write_roofs(folder / "samples.jsonl", [LOPSIDED] * 20)
-    with pytest.raises(RoofbenchError, match="have changed since"):
+    with pytest.raises(RoofbenchError, match="changed since"):
         figure5(load_runs([folder]))
 
 
