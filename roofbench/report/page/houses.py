@@ -2,18 +2,18 @@
 
 import random
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from roofbench.report.captions import split_name
 from roofbench.report.comparison import experiment, grouped
+from roofbench.report.figures import turned_back
 from roofbench.report.runs import About, Run
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape, Surface
-from roofbench.roofs.symmetry import turned
 
 Matcher = Callable[[Shape, Shape], Sequence[tuple[int, int]]]
 """Pairs the indices of two shapes' facets."""
@@ -96,15 +96,10 @@ def _nearest(
     found = []
     for index, query in queries.items():
         sample = samples[nearest[index]]
-        mesh, surface = meshes.add(turned(sample, _inverse(symmetries[index])))
+        mesh, surface = meshes.add(cast(Roof, turned_back(sample, symmetries[index])))
         pairs = [[int(ours), int(theirs)] for ours, theirs in match(meshes.add(query)[1], surface)]
         found.append({"id": sample.id, "mesh": mesh, "distance": round(costs[index], 3), "pairs": pairs})
     return found
-
-
-def _inverse(symmetry: int) -> int:
-    """RMMD turns the test roof; the page keeps it still and turns the sample back."""
-    return {5: 6, 6: 5}.get(symmetry, symmetry)
 
 
 def _drawn(count: int, most: int) -> list[int]:
