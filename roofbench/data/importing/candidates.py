@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from roofbench.data.importing.building import Floats
 from roofbench.data.importing.cells import OUTSIDE, Grid, summed, within
-from roofbench.data.importing.evidence import Lines
+from roofbench.data.importing.lines import Lines
 
 MIN_WIDTH = 0.8
 _MIN_INSIDE = 0.85
@@ -25,7 +25,7 @@ def candidates(grid: Grid, lines: Lines) -> Pool:
     """Largest first."""
     sloped_y, sloped_x = _between_eaves(*lines.eaves[:2]), _between_eaves(*lines.eaves[2:])
     cut_y, cut_x = (_spans(cuts, cuts, np.zeros((len(cuts), len(cuts)))) for cuts in lines.cuts)
-    half_y, half_x = (_one_end_hidden(*lines.eaves[2 * axis :][:2], lines.cuts[axis]) for axis in (0, 1))
+    half_y, half_x = (_one_end_hidden(lines, axis) for axis in (0, 1))
     # Gables come first, and so win ties.
     pairs = (sloped_y, cut_x), (cut_y, sloped_x), (sloped_y, sloped_x), (sloped_y, half_x), (half_y, sloped_x)
     both = np.vstack([np.hstack((np.repeat(y, len(x), axis=0), np.tile(x, (len(y), 1)))) for y, x in pairs])
@@ -43,8 +43,9 @@ def _between_eaves(low: Floats, high: Floats) -> Floats:
     return _spans(low[:, 0], high[:, 0], np.where(low[:, 2:] >= high[:, 2], low[:, 1:2], high[:, 1]))
 
 
-def _one_end_hidden(low: Floats, high: Floats, cuts: Floats) -> Floats:
+def _one_end_hidden(lines: Lines, axis: int) -> Floats:
     """A hip may show one end only. Its other end then has no eaves to go by, and takes a straight edge."""
+    low, high, cuts = lines.eaves[2 * axis], lines.eaves[2 * axis + 1], lines.cuts[axis]
     unseen = np.column_stack((cuts, np.zeros((len(cuts), 2))))
     return np.vstack(
         (_between_eaves(low[:_MAX_LONE_ENDS], unseen), _between_eaves(unseen, high[:_MAX_LONE_ENDS]))

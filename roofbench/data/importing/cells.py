@@ -53,7 +53,7 @@ def ridge_axis(row: Floats | Sequence[float]) -> int:
 
 
 @njit(cache=True)
-def within(table: Floats, top: Any, bottom: Any, left: Any, right: Any) -> float:
+def within(table: Floats, top: Any, bottom: Any, left: Any, right: Any) -> Any:
     """The sum over a range of cells, from their summed-area table."""
     return table[bottom, right] - table[top, right] - table[bottom, left] + table[top, left]
 
@@ -94,7 +94,7 @@ def _lay(grid: Grid, row: Floats, canvas: Canvas, table: Floats, to_beat: float)
             line += old - loss if shows else np.float32(0)
             if keep and shows:
                 heights[i, j], losses[i, j], shown[i, j] = height, loss, side
-        saved += line
+        saved += np.float64(line)
     return saved
 
 
@@ -115,7 +115,7 @@ def _laid(grid: Grid, rows: Floats, without: int) -> Canvas:
 def loss_of(grid: Grid, rows: Floats) -> float:
     total = 0.0
     for loss in _laid(grid, rows, len(rows))[1].flat:
-        total += loss
+        total += np.float64(loss)
     return total
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from lxml import etree
+from lxml.etree import _Element as Element
 
 from roofbench.data.importing.archives import Member
 from roofbench.data.importing.building import (
@@ -18,8 +19,6 @@ from roofbench.data.importing.building import (
     from_z_up,
 )
 from roofbench.errors import RoofbenchError
-
-Element = etree._Element
 
 _POLYGONS = ("{*}Polygon", "{*}Triangle", "{*}PolygonPatch", "{*}Rectangle")
 _LINK = "{http://www.w3.org/1999/xlink}href"
@@ -43,7 +42,7 @@ def read_citygml(member: Member, scale: float) -> Iterator[Building | Rejected]:
                 has_begun = True
             if event == "end" and _name(element) == "Building":
                 yield _building(element, member.place, scale)
-            if event == "end":
+            if event == "end" and next(element.iterancestors("{*}Building"), None) is None:
                 element.clear()
                 while element.getprevious() is not None and element.getparent() is not None:
                     del element.getparent()[0]

@@ -8,17 +8,22 @@ import shapely
 
 from roofbench.data.importing.candidates import candidates
 from roofbench.data.importing.cells import gross_error
-from roofbench.data.importing.evidence import FLAT, OBLIQUE, Slopes, cell_size, grid_of, lines_of, slopes_of
+from roofbench.data.importing.grid import cell_size, grid_of
+from roofbench.data.importing.lines import lines_of
 from roofbench.data.importing.search import EXACT, good_roofs
+from roofbench.data.importing.slopes import FLAT, OBLIQUE, Slopes, slopes_of
 from roofbench.data.importing.tidying import NEAR, ROUNDING_ONLY, tidied
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Surface
 from roofbench.roofs.validity import is_valid
 
+_LONGEST = 500
+
 ALL_FLAT = "wholly flat, as in a model without roof shapes (LoD1)"
 TOO_FLAT = "too much flat roof"
 TOO_OBLIQUE = "slopes not at right angles"
+TOO_LARGE = f"over {_LONGEST} m across (check --scale)"
 NO_RIDGE = "no ridge, or too small (check --scale)"
 TOO_SIMPLE = "needs fewer primitives than --min-primitives"
 TOO_COMPLEX = "has more primitives than --max-primitives"
@@ -56,8 +61,10 @@ class Fit(NamedTuple):
 def fit(surface: Surface, thresholds: Thresholds) -> Fit:
     source = slopes_of(surface)
     area = source.areas.sum()
+    if np.ptp(source.faces.points, axis=0).max() > _LONGEST:
+        return Fit(TOO_LARGE)
     flat, oblique = (source.areas[source.sides == kind].sum() / area for kind in (FLAT, OBLIQUE))
-    if flat + oblique > 1 - thresholds.facing + 1e-9:
+    if flat + oblique > 1 - thresholds.facing + 1e-9 or (source.sides >= FLAT).all():
         return Fit(ALL_FLAT if flat > 0.999 else TOO_FLAT if flat >= oblique else TOO_OBLIQUE)
     lines = lines_of(source)
     grid = grid_of(source, lines)

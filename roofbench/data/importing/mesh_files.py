@@ -131,7 +131,10 @@ def _scene(data: bytes, member: Member) -> list[MeshObject]:
         skip_materials=True,
     )
     objects: list[MeshObject] = []
-    for node in scene.graph.nodes_geometry:
+    order = {
+        name: number for number, name in enumerate(scene.geometry)
+    }  # the file's; its nodes come reversed
+    for node in sorted(scene.graph.nodes_geometry, key=lambda node: order[scene.graph[node][1]]):
         matrix, name = scene.graph[node]
         if isinstance(mesh := scene.geometry[name], trimesh.Trimesh):
             vertices = trimesh.transform_points(mesh.vertices, matrix)

@@ -78,7 +78,7 @@ def _house_of_object(parts: list[Faces]) -> Indices:
     plans = np.array([shapely.union_all(part.plans()) for part in parts])
     areas, ridged = shapely.area(plans), np.array([_has_ridge(part) for part in parts])
     is_loose = (areas < _TOUCHING) | np.array([_is_one_plane(part) for part in parts])
-    for index in np.flatnonzero(areas < _TOUCHING):
+    for index in np.flatnonzero(areas < _TOUCHING).tolist():
         plans[index] = shapely.multipoints(parts[index].points[:, :2])
     tree, links = shapely.STRtree(plans), []
     for index, plan in enumerate(plans):

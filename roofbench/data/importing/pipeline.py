@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numba
+from shapely.errors import GEOSException
 from tqdm import tqdm
 
 from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, Building, Rejected, nothing_usable
@@ -21,7 +22,7 @@ from roofbench.roofs.roof import Roof
 Source = Building | Rejected | Roof
 """A `Roof` is one of the authors' houses, which needs no fitting."""
 
-EXAMPLES = 24
+EXAMPLES = 32
 _BATCH = 32
 _NAMED_PER_REASON = 2
 
@@ -33,7 +34,7 @@ class Tally:
     by_count: Counter[int] = field(default_factory=Counter)
     by_reason: Counter[str] = field(default_factory=Counter)
     first_rejected: dict[str, list[Rejected]] = field(default_factory=dict)
-    agreement: list[tuple[float, float]] = field(default_factory=list)
+    measures: list[tuple[float, float, float]] = field(default_factory=list)
     examples: list[tuple[Building | Roof, Fit]] = field(default_factory=list)
     _random: random.Random = field(default_factory=lambda: random.Random(0))
 
@@ -44,10 +45,10 @@ class Tally:
 
     def accept(self, source: Building | Roof, result: Fit, roof: Roof) -> None:
         self.by_count[len(roof.primitives)] += 1
-        self.agreement.append((result.iou, result.facing))
+        self.measures.append((result.iou, result.facing, roof.long_side))
         if len(self.examples) < EXAMPLES:
             self.examples.append((source, result))
-        elif (slot := self._random.randrange(len(self.agreement))) < EXAMPLES:
+        elif (slot := self._random.randrange(len(self.measures))) < EXAMPLES:
             self.examples[slot] = source, result
 
     def __str__(self) -> str:
@@ -56,8 +57,10 @@ class Tally:
         for count, roofs in sorted(self.by_count.items()):
             lines.append(f"{roofs:>9,}  with {count} primitive{'s' * (count > 1)}")
         if fitted:
-            iou, facing = map(statistics.median, zip(*self.agreement, strict=True))
-            lines.append(f"Median footprint IoU {iou:.3f}; median area facing the same way {facing:.1%}")
+            iou, facing, size = map(statistics.median, zip(*self.measures, strict=True))
+            lines.append(
+                f"Medians: footprint IoU {iou:.3f}, facing the same way {facing:.1%}, long side {size:.1f} m"
+            )
         if self.by_reason:
             lines.append(f"Rejected {self.by_reason.total():,}")
         for reason, count in self.by_reason.most_common():
@@ -73,12 +76,15 @@ def fitted_roofs(
     ids: Counter[str] = Counter()
     outcomes = _outcomes(iter(sources), thresholds, jobs or numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
     # In a log file, a line now and then serves better than a bar.
-    interval = 0.2 if sys.stderr.isatty() else 15
-    for source, result in tqdm(outcomes, "Fitting", unit=" buildings", mininterval=interval, leave=False):
+    seconds = 0.2 if sys.stderr.isatty() else 15
+    progress = tqdm(
+        outcomes, "Fitting", unit=" buildings", mininterval=seconds, maxinterval=60, delay=seconds
+    )
+    for source, result in progress:
         if isinstance(result, Rejected):
             tally.reject(result)
             if result.reason == BROKEN:
-                tqdm.write(f"Skipped {result}", file=sys.stderr)
+                progress.write(f"Skipped {result}", sys.stderr)
         elif result.roof and not isinstance(source, Rejected):
             tally.accept(source, result, result.roof)
             name = result.roof.id.encode(errors="replace").decode()
@@ -124,5 +130,8 @@ def _fit_one(source: Building | Roof, thresholds: Thresholds) -> Fit | Rejected:
     surface = roof_surface(source)
     if isinstance(surface, Rejected):
         return surface
-    result = fit(surface, thresholds)
+    try:
+        result = fit(surface, thresholds)
+    except GEOSException as error:
+        return Rejected(source.id, source.place, BROKEN, str(error))
     return Rejected(source.id, source.place, result.reason) if result.reason else result

@@ -19,7 +19,8 @@ _DECIMALS = 4
 
 def tidied(grid: Grid, rows: Floats, tolerances: tuple[float, float]) -> tuple[Primitive, ...]:
     rows = rows[np.argsort(-_areas(rows), kind="stable")]
-    hidden = _place_hidden_ends(grid.without_ceilings(), rows)
+    free = grid.without_ceilings()
+    hidden = _place_hidden_ends(free, rows)
     weights = _areas(rows)[:, None] * np.hstack((np.where(hidden, 1e-9, 1), np.ones((len(rows), 2))))
     for columns, tolerance in zip(
         (np.s_[:, :2], np.s_[:, 2:4], np.s_[:, 4:]), (tolerances[0], *tolerances), strict=True
@@ -29,7 +30,16 @@ def tidied(grid: Grid, rows: Floats, tolerances: tuple[float, float]) -> tuple[P
         values[used] = _merged(values[used], weights[columns][used], tolerance)
     rows[:, :4] = rows[:, :4].round(_DECIMALS)
     _end_gables_on_ridges(rows, tolerances[0])
-    return tuple(_primitive(*row) for row in rows.tolist())
+    return tuple(_primitive(*row) for row in _without_needless(free, rows).tolist())
+
+
+def _without_needless(grid: Grid, rows: Floats) -> Floats:
+    """Merging can leave a primitive wholly inside another."""
+    loss = loss_of(grid, rows)
+    for index in reversed(range(len(rows))):
+        if len(rows) > 1 and loss_of(grid, fewer := np.delete(rows, index, axis=0)) <= loss + 1e-3:
+            rows = fewer
+    return rows
 
 
 def _areas(rows: Floats) -> Floats:
