@@ -34,9 +34,9 @@ def command(queries: Path, samples: tuple[Path, ...], out: Path, count: int, see
     if len(shown) * (1 + len(samples)) > MOST_HOUSES:
         raise RoofbenchError(f"a figure holds at most {MOST_HOUSES:,} houses; lower -n, or give fewer files")
     methods = []
-    for path, label in zip(samples, _labels(samples), strict=True):
+    for path in samples:
         shapes = read_shapes(path, scale, allow_empty=True)
-        row = Row((), label, f"{len(shapes):,} sample{'s' * (len(shapes) != 1)}")
+        row = Row((), _label(path, samples), f"{len(shapes):,} sample{'s' * (len(shapes) != 1)}")
         if shapes:
             distances, nearest, symmetries = (found.tolist() for found in nearest_samples(shown, shapes))
             methods.append(Retrieved(row, [shapes[index] for index in nearest], distances, symmetries))
@@ -46,9 +46,7 @@ def command(queries: Path, samples: tuple[Path, ...], out: Path, count: int, see
     write(retrieval_sheet(shown, methods, caption), out)
 
 
-def _labels(paths: Sequence[Path]) -> list[str]:
-    """The files' names or, where two are the same, those parts of their paths that not all share."""
-    if len({path.stem for path in paths}) == len(paths):
-        return [path.stem for path in paths]
-    shared = set.intersection(*(set(path.parts) for path in paths))
-    return [" / ".join(part for part in path.parts if part not in shared) or path.stem for path in paths]
+def _label(path: Path, paths: Sequence[Path]) -> str:
+    """The file's name or, if others have it too, the parts of its path that tell it from them."""
+    shared = set.intersection(*(set(other.parts) for other in paths if other.stem == path.stem))
+    return " / ".join(part for part in path.parts if part not in shared) or path.stem

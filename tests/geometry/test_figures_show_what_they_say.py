@@ -173,3 +173,12 @@ def test_ids_stay_text_and_files_repeat_exactly(tmp_path):
         invoke("figure", "sheet", tmp_path / "$_$.jsonl", "--out", tmp_path / name)
     assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()
     assert b"/Type3" not in (tmp_path / "a.pdf").read_bytes()
+
+
+def test_retrieve_tells_files_of_one_name_apart(tmp_path):
+    files = [tmp_path / name for name in ("pq/seed0/samples.jsonl", "gan/seed0/samples.jsonl", "mine.jsonl")]
+    for path in files:
+        write_roofs(path, [LOPSIDED])
+    invoke("retrieve", files[0], *files, "--out", tmp_path / "found.svg")
+    drawing = (tmp_path / "found.svg").read_text(encoding="utf-8")
+    assert all(f"<!-- {label} -->" in drawing for label in ("pq", "gan", "mine"))
