@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -101,23 +102,22 @@ class Run:
         return False
 
 
-def train_together(runs: Sequence[Run]) -> None:
+def train_together(runs: Sequence[Run], at_once: int = 8) -> None:
     """On a GPU each run has its own stream, so that their small kernels overlap. One failure stops no other."""
     on_gpu = choose_device(runs[0].device).type == "cuda"
-    active = {
-        run.train(len(runs) - 1 if on_gpu else 0): torch.cuda.Stream() if on_gpu else None for run in runs
-    }
-    failures = []
-    while active:
+    at_once = min(at_once, len(runs)) if on_gpu else 1
+    free = [torch.cuda.Stream() if on_gpu else None for _ in range(at_once)]
+    waiting, active, failures = deque(runs), {}, []
+    while waiting or active:
+        while waiting and free:
+            active[waiting.popleft().train(shared_with=at_once - 1)] = free.pop()
         for training, stream in list(active.items()):
             try:
                 with torch.cuda.stream(stream):
                     next(training)
-            except StopIteration:
-                del active[training]
-            except RoofbenchError as error:
-                del active[training]
-                failures.append(str(error))
+            except (StopIteration, RoofbenchError) as end:
+                free.append(active.pop(training))
+                failures += [str(end)] if isinstance(end, RoofbenchError) else []
         time.sleep(1e-4)
     if failures:
         raise RoofbenchError("\n".join(failures))

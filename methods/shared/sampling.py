@@ -13,7 +13,7 @@ from roofbench.roofs.file import roof_from_json, roof_to_json
 from roofbench.roofs.roof import Primitive, Roof
 
 MAX_ATTEMPTS = 10
-DECIMALS = 4
+DECIMALS = 3
 _BATCH = 1000
 
 
