@@ -25,14 +25,15 @@ def _settings(convolutional: Mapping[str, Any], pq_net: Mapping[str, Any], **oth
     return dict.fromkeys(CONVOLUTIONAL_GANS, convolutional) | dict.fromkeys(PQ_NETS, pq_net) | named
 
 
-_NARROW = {"trunk_width": 16, "critic_width": 8, "head_width": 32, "rate": 5e-4, "average": 0.99}
+_TINY = {"trunk_width": 8, "critic_width": 4, "head_width": 16, "batch": 4, "rate": 1e-3}
+_NARROW = {"trunk_width": 16, "critic_width": 4, "head_width": 32, "batch": 8, "rate": 5e-4, "average": 0.995}
 
 BUDGETS = {
-    "smoke": Budget(
-        4, 16, 4, 1, _settings({"trunk_width": 4, "critic_width": 4, "head_width": 16}, {"width": 16})
+    "smoke": Budget(4, 16, 4, 1, _settings(_TINY, {"steps": 120, "width": 16}, roof_flow={"steps": 40})),
+    "quick": Budget(
+        400, 1000, 200, 64, _settings(_NARROW, {"steps": 3000, "width": 32}, roof_flow={"steps": 1000})
     ),
-    "quick": Budget(400, 1000, 200, 64, _settings(_NARROW, {"width": 64})),
-    "cpu": Budget(10_000, 1000, 1000, None, _settings(_NARROW, {"width": 128})),
+    "cpu": Budget(20_000, 1000, 1000, None, _settings(_NARROW, {"steps": 40_000, "width": 64})),
     "paper": Budget(200_000, 1000, 1000, None),
 }
 

@@ -22,6 +22,7 @@ def commit() -> str | None:
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip() or None
 
 
+@functools.cache
 def source_digest(*modules: str) -> str:
     """A digest of these modules and all that they import from roofbench or their own package, importing none."""
     packages = {"roofbench", *(module.partition(".")[0] for module in modules)}

@@ -1,0 +1,47 @@
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from roofbench.errors import unknown_name
+
+WORKFLOW = Path(__file__).parents[1] / "workflow"
+TARGETS = (
+    "table1",
+    "table2",
+    "diagnostics",
+    "claims",
+    "figures",
+    "figure4",
+    "figure5",
+    "report",
+    "floorplans",
+    "all",
+)
+
+
+@click.command("run", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+@click.option(
+    "--slurm", is_flag=True, help="Submit the jobs to SLURM, with the profile that comes with roofbench."
+)
+@click.argument("target")
+@click.argument("snakemake_arguments", nargs=-1, type=click.UNPROCESSED)
+def command(slurm: bool, target: str, snakemake_arguments: tuple[str, ...]) -> None:
+    """Run the workflow in the current folder, on all cores.
+
+    TARGET is table1, table2, diagnostics, claims, figures, report, floorplans or all. What follows it goes to
+    Snakemake, as in `roofbench run table1 --config budget=smoke`.
+    """
+    if target not in TARGETS:
+        raise unknown_name("target", target, TARGETS)
+    where = ["--profile", str(WORKFLOW / "profiles/slurm")] if slurm else ["--cores", "all"]
+    files = [
+        "--snakefile",
+        str(WORKFLOW / "Snakefile"),
+        "--workflow-profile",
+        str(WORKFLOW / "profiles/default"),
+    ]
+    os.execv(
+        sys.executable, [sys.executable, "-m", "snakemake", target, *files, *where, *snakemake_arguments]
+    )
