@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from roofbench.errors import RoofbenchError, unknown_name
-from roofbench.files import atomic, digest
+from roofbench.files import digest
+from roofbench.json_lines import checked_id, read_lines, write_lines
 from roofbench.roofs.roof import Primitive, Roof
 
-MAX_LINE = 2**20
 MAX_PRIMITIVES = 64
 MAX_COORDINATE = 1e8
 MIN_EXTENT = 1e-6
@@ -17,25 +17,14 @@ _PRIMITIVE_KEYS = ("shape", "ridge", "x", "y", "pitch", "end_pitch")
 
 
 def read_roofs(path: Path | str, allow_empty: bool = False) -> list[Roof]:
-    roofs = []
-    with Path(path).open(encoding="utf-8-sig") as file:
-        try:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
-                if line.strip():
-                    roofs.append(_parse_line(line, default_id=f"line-{number}"))
-        except UnicodeDecodeError as error:
-            raise RoofbenchError(f"{path}: not UTF-8 text; a roofs file is JSON Lines in UTF-8") from error
-        except RoofbenchError as error:
-            raise RoofbenchError(f"{path}, line {number}: {error}") from error
+    roofs = read_lines(path, "roof", roof_from_json)
     if not roofs and not allow_empty:
         raise RoofbenchError(f"{path}: holds no roofs")
     return roofs
 
 
 def write_roofs(path: Path | str, roofs: Iterable[Roof]) -> None:
-    with atomic(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        for roof in roofs:
-            file.write(json.dumps(roof_to_json(roof), separators=(",", ":"), allow_nan=False) + "\n")
+    write_lines(path, map(roof_to_json, roofs))
 
 
 def roofs_digest(roofs: Iterable[Roof]) -> str:
@@ -51,11 +40,7 @@ def roof_from_json(value: Any, default_id: str = "") -> Roof:
     """Check a decoded roof. Keys beside `id` and `primitives` are the user's own, and are passed over."""
     if not isinstance(value, dict):
         raise RoofbenchError('expected one roof, as {"id": ..., "primitives": [...]}')
-    name, items = value.get("id", default_id), value.get("primitives")
-    if isinstance(name, bool) or not isinstance(name, str | int):
-        raise RoofbenchError("id must be text or a whole number")
-    if any("\ud800" <= letter <= "\udfff" for letter in str(name)):
-        raise RoofbenchError("id holds half of a Unicode surrogate pair")
+    name, items = checked_id(value.get("id", default_id)), value.get("primitives")
     if not isinstance(items, list) or not items:
         raise RoofbenchError('the roof has no primitives: "primitives" must be a list of at least one')
     if len(items) > MAX_PRIMITIVES:
@@ -66,32 +51,7 @@ def roof_from_json(value: Any, default_id: str = "") -> Roof:
             primitives.append(_primitive_from_json(item))
         except RoofbenchError as error:
             raise RoofbenchError(f"primitive {number}: {error}") from error
-    return Roof(str(name), tuple(primitives))
-
-
-def _parse_line(line: str, default_id: str) -> Roof:
-    if len(line) > MAX_LINE:
-        raise RoofbenchError(f"longer than the limit of {MAX_LINE:,} characters")
-    try:
-        value = _DECODER.decode(line.rstrip())
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg} at column {error.colno}"
-        raise RoofbenchError(f"not valid JSON ({cause}); each line must hold one whole roof") from error
-    except (RecursionError, ValueError) as error:
-        raise RoofbenchError("nested too deeply, or holds a number that is too long") from error
-    return roof_from_json(value, default_id)
-
-
-def _lower_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    value = {key.strip().lower(): item for key, item in pairs}
-    if len(value) < len(pairs):
-        keys = [key.strip().lower() for key, _ in pairs]
-        repeated = next(key for key, first in zip(keys, [*value, None], strict=False) if key != first)
-        raise RoofbenchError(f"the key {repeated[:80]!r} is given twice")
-    return value
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_lower_keys)
+    return Roof(name, tuple(primitives))
 
 
 def _primitive_from_json(item: Any) -> Primitive:

@@ -1,0 +1,66 @@
+"""JSON Lines files with one named item a line. Keys are read whatever their letter case."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from roofbench.errors import RoofbenchError
+from roofbench.files import atomic
+
+MAX_LINE = 2**20
+
+Item = TypeVar("Item")
+
+
+def read_lines(path: Path | str, noun: str, parse: Callable[[Any, str], Item]) -> list[Item]:
+    """`parse(value, default_id)` checks one line's value. `noun` names an item in messages."""
+    items = []
+    with Path(path).open(encoding="utf-8-sig") as file:
+        try:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
+                if line.strip():
+                    items.append(parse(_decoded(line, noun), f"line-{number}"))
+        except UnicodeDecodeError as error:
+            raise RoofbenchError(f"{path}: not UTF-8 text; a {noun}s file is JSON Lines in UTF-8") from error
+        except RoofbenchError as error:
+            raise RoofbenchError(f"{path}, line {number}: {error}") from error
+    return items
+
+
+def write_lines(path: Path | str, values: Iterable[Any]) -> None:
+    with atomic(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        for value in values:
+            file.write(json.dumps(value, separators=(",", ":"), allow_nan=False) + "\n")
+
+
+def checked_id(name: Any) -> str:
+    if isinstance(name, bool) or not isinstance(name, str | int):
+        raise RoofbenchError("id must be text or a whole number")
+    if any("\ud800" <= letter <= "\udfff" for letter in str(name)):
+        raise RoofbenchError("id holds half of a Unicode surrogate pair")
+    return str(name)
+
+
+def lower_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = {key.strip().lower(): item for key, item in pairs}
+    if len(value) < len(pairs):
+        keys = [key.strip().lower() for key, _ in pairs]
+        repeated = next(key for key, first in zip(keys, [*value, None], strict=False) if key != first)
+        raise RoofbenchError(f"the key {repeated[:80]!r} is given twice")
+    return value
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=lower_keys)
+
+
+def _decoded(line: str, noun: str) -> Any:
+    if len(line) > MAX_LINE:
+        raise RoofbenchError(f"longer than the limit of {MAX_LINE:,} characters")
+    try:
+        return _DECODER.decode(line.rstrip())
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg} at column {error.colno}"
+        raise RoofbenchError(f"not valid JSON ({cause}); each line must hold one whole {noun}") from error
+    except (RecursionError, ValueError) as error:
+        raise RoofbenchError("nested too deeply, or holds a number that is too long") from error
