@@ -1,0 +1,39 @@
+"""The floorplan study: its budgets, and the figures that it quotes."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from roofbench.errors import unknown_name
+
+METHODS = ("house-gan", "shuffled")
+RUN_PREFIX = "floorplans/"
+"""Tells a floorplan run from a roof run, in the method's name in `run.json`."""
+
+DEFAULT_GROUP = "D"
+SAMPLES_A_PLAN = 10
+MOST_TEST_PLANS = 5000
+
+
+class PlanBudget(NamedTuple):
+    test_plans: int
+    fid_plans: int
+    """FID compares this many of the test plans with all their samples."""
+    settings: Mapping[str, Any]
+
+
+_NARROW = {"critic_width": 8, "head_width": 32, "rate": 5e-4, "average": 0.99}
+
+BUDGETS = {
+    "smoke": PlanBudget(
+        4, 2, {"steps": 4, "batch": 4, "trunk_width": 4, "critic_width": 4, "head_width": 16}
+    ),
+    "quick": PlanBudget(100, 20, {"steps": 600, "batch": 8, **_NARROW}),
+    "cpu": PlanBudget(500, 200, {"steps": 10_000, "batch": 16, **_NARROW}),
+    "paper": PlanBudget(MOST_TEST_PLANS, MOST_TEST_PLANS, {"steps": 200_000}),
+}
+
+
+def plan_budget(name: str) -> PlanBudget:
+    if name not in BUDGETS:
+        raise unknown_name("budget", name, BUDGETS)
+    return BUDGETS[name]

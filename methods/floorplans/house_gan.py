@@ -1,0 +1,119 @@
+"""House-GAN (Nauata et al., ECCV 2020): a 32 x 32 mask for each room of a bubble diagram."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from roofbench.floorplans.plan import ROOM_TYPES, Diagram, Plan
+from roofbench.methods.floorplans.base import PlanMethod
+from roofbench.methods.floorplans.rooms import SIZE, PlanBatches, Rooms, boxes_of, masks_of
+from roofbench.methods.shared import tape
+from roofbench.methods.shared.convolutional import NOISE, ConvolutionalSettings, image_head
+from roofbench.methods.shared.device import Random
+from roofbench.methods.shared.graphs import Trunk
+from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
+from roofbench.methods.shared.step import Step
+from roofbench.methods.shared.wgan import Batch, WganStep
+
+BETAS = (0.5, 0.999)
+
+
+@dataclasses.dataclass(frozen=True)
+class PlanSettings(ConvolutionalSettings):
+    batch: int = 32
+
+
+class SumPassing(nn.Module):
+    """Conv-MPN: each room joined with the sum of its adjacent rooms and the sum of the others."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.convs = convs(3 * channels, 2 * channels, 2 * channels, channels)
+
+    def forward(self, x: Tensor, rooms: Rooms) -> Tensor:
+        return self.convs(join(x, *rooms.messages(x)))
+
+
+class Generator(nn.Module):
+    """Its one part: masks (rooms, 1, 32, 32) from -1 to 1."""
+
+    def __init__(self, settings: PlanSettings) -> None:
+        super().__init__()
+        width = settings.trunk_width
+        start = Volume(NOISE + len(ROOM_TYPES), width, 8)
+        self.trunk = Trunk(start, [SumPassing(width), SumPassing(width)], width)
+        self.mask = image_head(settings, 1)
+
+    def forward(self, noise: Tensor, rooms: Rooms) -> tuple[Tensor]:
+        return (self.mask(self.trunk(torch.cat([noise, rooms.types], dim=1), rooms)).float().tanh(),)
+
+
+class Critic(nn.Module):
+    def __init__(self, settings: PlanSettings) -> None:
+        super().__init__()
+        width, of_type = settings.critic_width, -(-settings.critic_width // 2)
+        self.types = Volume(len(ROOM_TYPES), of_type, SIZE)
+        self.encode = convs(1 + of_type, width, width, width)
+        self.fine, self.halve, self.coarse = (
+            SumPassing(width),
+            Conv(width, width, stride=2),
+            SumPassing(width),
+        )
+        self.summary = convs(width, width, *settings.wide(256, 128, 128), stride=2)
+        self.score = Dense(*settings.wide(128), 1)
+
+    def forward(self, parts: Sequence[Tensor], rooms: Rooms) -> Tensor:
+        (masks,) = parts
+        types = tape.current().constant(rooms.types.repeat(len(masks) // len(rooms.types), 1))
+        x = self.halve(self.fine(self.encode(join(self.types(types), masks)), rooms))
+        return self.score(rooms.pooled(self.summary(self.coarse(x, rooms)))).float().flatten()
+
+
+class WatchedStep(WganStep):
+    """Also logs the compatibility of the layouts that it generates, which gives a learning curve."""
+
+    def __call__(self) -> dict[str, Tensor]:
+        return super().__call__() | {"compatibility": self._compatibility}
+
+    def _update_critic(self, batch: Batch, fake: list[Tensor]) -> tuple[Tensor, Tensor]:
+        self._compatibility = batch.context.compatibility(boxes_of(fake[0]))
+        return super()._update_critic(batch, fake)
+
+
+class HouseGan(PlanMethod):
+    label = "House-GAN"
+    role = "paper"
+    settings_type = PlanSettings
+
+    def __init__(self, settings: PlanSettings, counts: Mapping[int, int]) -> None:
+        super().__init__(settings, counts)
+        self.generator = Generator(settings)
+
+    def stages(self, items: Sequence[Plan], random: Random) -> Iterator[Step]:
+        settings, plans = self.settings, PlanBatches(items, self.settings.batch, random)
+
+        def batches() -> Batch:
+            boxes, rooms = plans.draw()
+            mixing, noise = random.uniform(plans.rooms), random.normal(plans.rooms, NOISE)
+            return Batch((masks_of(boxes),), (mixing,), noise, rooms)
+
+        yield WatchedStep(
+            settings.steps,
+            self.generator,
+            Critic(settings),
+            batches,
+            random,
+            settings.rate,
+            BETAS,
+            settings.average,
+        )
+
+    def draw(self, diagrams: Sequence[Diagram], random: Random) -> list[Plan]:
+        chunk = 4 if random.device.type == "cpu" else 32
+        boxes = []
+        for start in range(0, len(diagrams), chunk):
+            rooms = Rooms.of_diagrams(diagrams[start : start + chunk], random.device)
+            boxes.append(boxes_of(*self.generator(random.normal(len(rooms.types), NOISE), rooms)))
+        return self.layouts(diagrams, torch.cat(boxes))

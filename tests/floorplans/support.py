@@ -1,0 +1,3 @@
+from roofbench.floorplans.procedural import procedural_plans
+
+PLANS = procedural_plans()
