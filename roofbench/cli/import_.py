@@ -96,7 +96,7 @@ def _draw(tally: "Tally", path: Path) -> None:
     for start in range(0, len(tally.examples), _ACROSS):
         sources, fits = zip(*tally.examples[start : start + _ACROSS], strict=True)
         shapes = [cast(Shape, roof_surface(one)) if isinstance(one, Building) else one for one in sources]
-        names = [one.id for one in sources]
+        names = [one.id if len(one.id) <= 12 else f"…{one.id[-10:]}" for one in sources]
         scores = [f"{len(fit.roof.primitives)}: {fit.iou:.2f}, {fit.facing:.0%}" for fit in fits]
         rows.append(render.Row(shapes, "Source", notes=names, colour=render.SLATE, ruled=start > 0))
         rows.append(render.Row([fit.roof for fit in fits], "Fit", notes=scores))

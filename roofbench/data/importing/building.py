@@ -43,11 +43,11 @@ class Faces:
         indices = np.array(list(chain.from_iterable(chain.from_iterable(faces))))
         if not len(indices):
             raise BrokenBuildingError("it has no faces")
-        if indices.dtype.kind not in "iu" or indices.ndim != 1:
+        if indices.dtype.kind not in "iuf" or indices.ndim != 1 or (indices != indices.round()).any():
             raise BrokenBuildingError("a face is not a list of vertex numbers")
         if indices.min() < 0 or indices.max() >= len(vertices):
             raise BrokenBuildingError(f"a face names a vertex beyond the {len(vertices):,} that exist")
-        return cls._checked(vertices[indices], faces)
+        return cls._checked(vertices[indices.astype(np.intp)], faces)
 
     @classmethod
     def joined(cls, parts: Sequence["Faces"]) -> "Faces":

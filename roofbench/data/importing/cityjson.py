@@ -26,7 +26,7 @@ _LEVELS_ABOVE_SURFACES = {
     "MultiSolid": 2,
     "CompositeSolid": 2,
 }
-_NOT_THE_HOUSE = ("Installation", "Furniture", "Room", "Storey", "Unit", "ConstructiveElement")
+_NOT_THE_HOUSE = ("installation", "furniture", "room", "storey", "unit", "constructiveelement")
 _MALFORMED = (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError, RecursionError)
 
 Transform = tuple[Floats, Floats]
@@ -94,6 +94,8 @@ def _transform(model: Any, place: str) -> Transform:
     try:
         given = model.get("transform") or {"scale": [1, 1, 1], "translate": [0, 0, 0]}
         scale, translate = np.array([given["scale"], given["translate"]], dtype=float).reshape(2, 3)
+        if not np.isfinite([scale, translate]).all():
+            raise ValueError
     except _MALFORMED as error:
         raise RoofbenchError(f"{place}: transform must hold a scale and a translate of 3 numbers") from error
     return scale, translate
@@ -130,8 +132,8 @@ def _names(item: Any, key: str) -> list[str]:
 
 def _is_house(item: Any) -> bool:
     """Buildings and their parts, with the types that extensions derive from them."""
-    kind = str(item.get("type")) if isinstance(item, dict) else ""
-    return "Building" in kind and not kind.endswith(_NOT_THE_HOUSE)
+    kind = str(item.get("type")).lower() if isinstance(item, dict) else ""
+    return "building" in kind and not kind.endswith(_NOT_THE_HOUSE)
 
 
 def _root(name: str, objects: dict[str, Any], parents: dict[str, str]) -> str:
