@@ -1,5 +1,6 @@
 """The format of the Roof-GAN authors' dataset: a zip or folder of `KIND/obj/NNNNN.txt`, one house a file."""
 
+import io
 import math
 import re
 import zipfile
@@ -30,7 +31,7 @@ def read_authors(path: Path | str) -> list[Roof]:
     path = Path(path)
     if path.is_dir():
         files = (file for file in path.resolve().rglob("*") if file.is_file())
-        return _read_houses(path, ((str(file), partial(file.open, "rb")) for file in files))
+        return _read_houses(path, ((str(file), partial(io.FileIO, file)) for file in files))
     try:
         with zipfile.ZipFile(path) as archive:
             return _read_houses(path, _members(path, archive))
