@@ -1,4 +1,4 @@
-"""The pieces of a tuned pass, in plain PyTorch. `triton_kernels` fuses the costly ones on a GPU."""
+"""The pieces of a tuned pass, in plain PyTorch. `triton_kernels` and `winograd` speed the costly ones up."""
 
 import functools
 import importlib.util
@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from roofbench.methods.shared.device import keep_freed_memory
 
 
 class Layer(Protocol):
@@ -19,6 +21,14 @@ class Layer(Protocol):
     def input_gradient(self, x: Tensor, delta: Tensor) -> Tensor: ...
 
     def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor: ...
+
+
+def is_3x3(layer: Layer) -> bool:
+    return layer.weight.shape[2:] == (3, 3) and getattr(layer, "stride", None) == (1, 1)
+
+
+def slope_of(layer: Layer) -> float:
+    return 1.0 if layer.slope is None else layer.slope
 
 
 class Neighbours(NamedTuple):
@@ -92,4 +102,11 @@ def kernels_for(device: torch.device, dtype: torch.dtype) -> Kernels:
         from roofbench.methods.shared.triton_kernels import TritonKernels
 
         return TritonKernels()
+    if device.type == "cpu":
+        keep_freed_memory()
+    if device.type == "cpu" and dtype == torch.float32:
+        from roofbench.methods.shared.winograd import WinogradKernels, use_torchs_threads
+
+        use_torchs_threads()
+        return WinogradKernels()
     return Kernels()

@@ -7,20 +7,20 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from roofbench.methods.shared.kernels import Kernels, Layer, Neighbours
+from roofbench.methods.shared.kernels import Kernels, Layer, Neighbours, is_3x3, slope_of
 
 _BACKWARD, _BIASED, _FROZEN = range(3)
 
 
 class TritonKernels(Kernels):
     def forward(self, layer: Layer, x: Tensor) -> Tensor:
-        return _convolve(layer, x, _BIASED) if _is_3x3(layer) else super().forward(layer, x)
+        return _convolve(layer, x, _BIASED) if is_3x3(layer) else super().forward(layer, x)
 
     def tangent(self, layer: Layer, x: Tensor, outputs: Tensor) -> Tensor:
-        return _convolve(layer, x, _FROZEN, outputs) if _is_3x3(layer) else super().tangent(layer, x, outputs)
+        return _convolve(layer, x, _FROZEN, outputs) if is_3x3(layer) else super().tangent(layer, x, outputs)
 
     def input_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
-        if _is_3x3(layer) and min(layer.weight.shape[:2]) < 64:  # cuDNN is the faster on wide layers
+        if is_3x3(layer) and min(layer.weight.shape[:2]) < 64:  # cuDNN is the faster on wide layers
             return _convolve(layer, delta, _BACKWARD)
         return super().input_gradient(layer, x, delta)
 
@@ -38,7 +38,7 @@ class TritonKernels(Kernels):
         sums = rows.new_empty(min(528, triton.cdiv(len(rows), height)), channels)
         _delta[(len(sums),)](
             rows, outputs, delta, sums, len(rows), len(rows) // len(outputs) * summed, rows.stride(0),
-            _slope(layer), channels, height, width,
+            slope_of(layer), channels, height, width,
         )  # fmt: skip
         return delta, sums.sum(dim=0)
 
@@ -55,14 +55,6 @@ class TritonKernels(Kernels):
         return total
 
 
-def _is_3x3(layer: Layer) -> bool:
-    return layer.weight.shape[2:] == (3, 3) and getattr(layer, "stride", None) == (1, 1)
-
-
-def _slope(layer: Layer) -> float:
-    return 1.0 if layer.slope is None else layer.slope
-
-
 def _tiles(inputs: int, outputs: int) -> tuple[int, int, int, int, int]:
     """Pixels, outputs and depth of a tile; warps; pipeline stages."""
     across = min(128, max(16, triton.next_power_of_2(outputs)))
@@ -77,7 +69,7 @@ def _convolve(layer: Layer, x: Tensor, mode: int, out: Tensor | None = None) -> 
     out = x.new_empty(count, height, width, outputs).permute(0, 3, 1, 2) if out is None else out
     down, across, depth, warps, stages = _tiles(inputs, outputs)
     _convolution[(triton.cdiv(pixels, down), triton.cdiv(outputs, across))](
-        x, weight, layer.bias, out, pixels, height, width, _slope(layer), int(mode == _FROZEN),
+        x, weight, layer.bias, out, pixels, height, width, slope_of(layer), int(mode == _FROZEN),
         inputs, outputs, mode == _BACKWARD, down, across, depth, num_warps=warps, num_stages=stages,
     )  # fmt: skip
     return out
