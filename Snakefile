@@ -63,6 +63,9 @@ summary("figure5", ["figure", "figure5"], ["table1"], FIGURE)
 summary("report", ["report"], BOTH, [".html"], published=True)
 
 
+include: Path(roofbench.workflow.__file__).with_name("floorplans.smk")
+
+
 rule figures:
     input:
         rules.figure4.output,
@@ -72,6 +75,7 @@ rule figures:
 rule all:
     input:
         [getattr(rules, name).output for name in (*BOTH, "diagnostics", "claims", "figure4", "figure5", "report")],
+        rules.floorplans.output,
 
 
 rule split:

@@ -13,6 +13,14 @@ DEFAULT_GROUP = "D"
 SAMPLES_A_PLAN = 10
 MOST_TEST_PLANS = 5000
 
+QUOTED_GROUP = "D"
+QUOTED_FID = {
+    "House-GAN paper": 11.6,
+    "Its released model, 500,000 steps": 11.8,
+    "Reproduction, 200,000 steps": 17.68,
+}
+"""On LIFULL plans, as given by Theocharis, Krachtopoulos, Gkozntaris and Gavalas in their reproduction."""
+
 
 class PlanBudget(NamedTuple):
     test_plans: int

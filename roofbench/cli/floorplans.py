@@ -1,12 +1,17 @@
+import json
 from pathlib import Path
 from typing import Any
 
 import click
 
 from roofbench.benchmarks import floorplans as study
-from roofbench.cli import _options
+from roofbench.cli import _figures, _options
+from roofbench.cli._runs import run_folders_argument
 from roofbench.cli.train import command as train_roofs
+from roofbench.errors import RoofbenchError, unknown_name
+from roofbench.files import FORMAT, write_record
 
+_MOST_PICTURED = 35
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _plans = click.option(
@@ -35,6 +40,7 @@ def split(plans: str, group: str, test_plans: int, out: Path) -> None:
     """Hold out one group of plans for testing."""
     from roofbench.floorplans.datasets import load_plans, write_split
 
+    _spare(Path(plans), out / "train.jsonl", out / "test.jsonl")
     trained, tested = write_split(load_plans(plans), group, test_plans, out)
     click.echo(f"{out}: {trained:,} training plans, and {tested:,} test plans of group {group}", err=True)
 
@@ -70,14 +76,111 @@ def train(
 )
 @_options.seed
 @_options.device
+@click.option("--record", type=_FILE, help="Also write the number of layouts and their seed.")
 @click.option("--out", required=True, type=_FILE, help="The layouts file.")
-def sample(run: Path, test: Path, each: int, seed: int, device: str, out: Path) -> None:
+def sample(run: Path, test: Path, each: int, seed: int, device: str, record: Path | None, out: Path) -> None:
     """Draw layouts from the trained RUN folder, for the diagram of each plan in TEST."""
     from roofbench.floorplans.file import read_plans, write_plans
 
+    _spare(test, out, record)
     diagrams = [plan.diagram() for plan in read_plans(test)]
 
     from roofbench.floorplans.training import sample_layouts
 
-    write_plans(out, sample_layouts(run, diagrams, each, seed, device))
+    layouts = sample_layouts(run, diagrams, each, seed, device)
+    write_plans(out, layouts)
+    if record:
+        write_record(record, {"requested": len(layouts), "delivered": len(layouts), "seed": seed})
     click.echo(f"{out}: {each:,} layouts for each of {len(diagrams):,} plans", err=True)
+
+
+@command.command()
+@click.argument("test", type=_FILE)
+@click.argument("layouts", type=_FILE)
+@click.option("--metrics", default="compatibility,fid", help="Either or both.")
+@click.option("--fid-plans", type=click.IntRange(min=2), help="For FID, a seeded choice of this many plans.")
+@click.option("--backbone", default="timm/inception_v3.tv_in1k", help="FID's weights: these, or pytorch-fid.")
+@_options.device
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with details in `about`.")
+@click.option("--out", type=_FILE, help="Write that JSON to a file.")
+def score(test: Path, layouts: Path, metrics: str, as_json: bool, out: Path | None, **options: Any) -> None:
+    """Score LAYOUTS, each of which has the id of the plan in TEST whose diagram it was drawn for."""
+    from roofbench.cli.score import as_text
+    from roofbench.floorplans.file import read_plans
+    from roofbench.floorplans.scores import METRICS, layouts_by_plan, score_layouts
+
+    names = [name.strip().lower() for name in metrics.split(",")]
+    if unknown := [name for name in names if name not in METRICS]:
+        raise unknown_name("metric", unknown[0], METRICS)
+    _spare(test, out)
+    _spare(layouts, out)
+    plans, drawn = read_plans(test), read_plans(layouts, layouts=True)
+    try:
+        matched = layouts_by_plan(plans, drawn)
+    except RoofbenchError as error:
+        raise RoofbenchError(f"{layouts}: {error}") from error
+    scores = score_layouts(plans, matched, names, **options)
+    click.echo(json.dumps({"format": FORMAT, **scores}) if as_json else as_text(scores))
+    if out:
+        write_record(out, scores)
+
+
+@command.command()
+@run_folders_argument
+@click.option("--out", metavar="STEM", type=_FILE, help="Write STEM.md, STEM.csv and STEM.tex.")
+def table(folders: tuple[Path, ...], out: Path | None) -> None:
+    """Print the table of scored runs. A run folder is STUDY/groupG/METHOD/seedS."""
+    from roofbench.floorplans.table import floorplan_table, load_groups
+    from roofbench.report.table_files import write_table
+    from roofbench.report.table_terminal import to_terminal
+
+    made = floorplan_table(load_groups(folders))
+    if out:
+        click.echo(f"Wrote {', '.join(map(str, write_table(made, out)))}", err=True)
+    click.echo(to_terminal(made))
+
+
+@command.command()
+@run_folders_argument
+@_options.seed
+@_figures.out_option
+def figure(folders: tuple[Path, ...], seed: int, out: Path) -> None:
+    """Draw test diagrams with their true plans and samples, and the learning curve."""
+    from roofbench.floorplans.study_figure import study_figure
+    from roofbench.floorplans.table import load_groups
+
+    _figures.write(study_figure(load_groups(folders), seed), out)
+
+
+def sample_diagram(run: Path, path: Path, number: int, seed: int, device: str, out: Path) -> None:
+    """What `roofbench sample --diagram` does."""
+    from roofbench.floorplans.diagram_file import read_diagram
+    from roofbench.floorplans.file import write_plans
+
+    diagram, picture = read_diagram(path), out.with_suffix(".png")
+    if out.suffix.lower() == ".png":
+        raise RoofbenchError(
+            f"{out}: --out names the layouts file, such as layouts.jsonl; the picture goes beside it"
+        )
+    _spare(path, out)
+
+    from roofbench.floorplans.training import sample_layouts
+
+    layouts = sample_layouts(run, [diagram], number, seed, device)
+    write_plans(out, layouts)
+    click.echo(f"{out}: {number:,} layouts", err=True)
+
+    from roofbench.floorplans.figures import diagram_sheet
+
+    shown = layouts[:_MOST_PICTURED]
+    caption = (
+        f"The first {len(shown)} of {number:,} layouts (seed {seed}). "
+        "Under each is the number of room pairs whose adjacency is not the diagram's."
+    )
+    _figures.write(diagram_sheet(diagram, shown, caption), picture)
+
+
+def _spare(source: Path, *outputs: Path | None) -> None:
+    for out in outputs:
+        if out and out.exists() and source.exists() and out.samefile(source):
+            raise RoofbenchError(f"{out}: is an input, and would be overwritten; choose another name")

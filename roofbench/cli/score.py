@@ -54,12 +54,12 @@ def command(
         train=read_shapes(train, scale) if train else (),
         **fid_options,
     )
-    click.echo(json.dumps({"format": FORMAT, **scores}, allow_nan=False) if as_json else _as_text(scores))
+    click.echo(json.dumps({"format": FORMAT, **scores}, allow_nan=False) if as_json else as_text(scores))
     if out:
         write_record(out, scores)
 
 
-def _as_text(scores: dict[str, Any]) -> str:
+def as_text(scores: dict[str, Any]) -> str:
     lines = []
     for name, value in scores.items():
         if name != "about":

@@ -1,6 +1,7 @@
 """The plans file: JSON Lines, one true plan or generated layout a line."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ def read_plans(path: Path | str, layouts: bool = False) -> list[Plan]:
     plans = read_lines(path, "plan", lambda value, default_id: _plan_from_json(value, default_id, layouts))
     if not plans:
         raise RoofbenchError(f"{path}: holds no plans")
+    name, uses = Counter(plan.id for plan in plans).most_common(1)[0]
+    if uses > 1 and not layouts:
+        raise RoofbenchError(f"{path}: {uses} plans have the id {name[:80]!r}; only layouts may share one")
     return plans
 
 

@@ -16,6 +16,7 @@ LIVING, KITCHEN, BEDROOM, BATHROOM, UNLABELLED, CLOSET, BALCONY, CORRIDOR, DININ
 PLANS_BY_ROOMS = dict(
     enumerate([20, 80, 200, 220, 240, 260, 280, 300, 300, 260, 240, 200, 160, 110, 80, 50], 1)
 )
+ID_PREFIX = "synthetic-"
 PIXELS_A_METRE, LONGEST_SIDE = 17, 236
 
 # A flat of n rooms has the first n of these, after each has moved by a few places.
@@ -43,7 +44,7 @@ class _Room(NamedTuple):
 def procedural_plans() -> list[Plan]:
     builder = _Builder(random.Random(2020))
     sizes = builder.shuffled([size for size, plans in PLANS_BY_ROOMS.items() for _ in range(plans)])
-    return [builder.flat(f"synthetic-{number:04}", size) for number, size in enumerate(sizes, start=1)]
+    return [builder.flat(f"{ID_PREFIX}{number:04}", size) for number, size in enumerate(sizes, start=1)]
 
 
 class _Builder:

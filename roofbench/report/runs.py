@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from roofbench.errors import RoofbenchError
 from roofbench.files import read_record
@@ -33,7 +33,7 @@ class DatasetInfo(_Record):
     label: str
     synthetic: bool
     credit: str | None = None
-    roofs: NonNegativeInt
+    roofs: NonNegativeInt = Field(validation_alias=AliasChoices("roofs", "plans"))
     digest: str
 
 

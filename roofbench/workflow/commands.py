@@ -43,13 +43,13 @@ class Commands:
     def train(self, rows: Sequence[Row]) -> str:
         """A stamp of other settings must go before the run that it vouches for is replaced."""
         unstamp = " ".join(f"{shlex.quote(row.folder)}/.trained-*" for row in rows)
+        return f"rm -f {unstamp}; {self.on_card(rows[0])}{self.training_command(rows)}"
+
+    def training_command(self, rows: Sequence[Row]) -> str:
         trainings = [self._training(row) for row in rows]
-        command = (
-            roofbench("train", *trainings[0])
-            if len(rows) == 1
-            else roofbench("share", *map(shlex.join, trainings), at_once=self.config.share)
-        )
-        return f"rm -f {unstamp}; {self.on_card(rows[0])}{command}"
+        if len(rows) == 1:
+            return roofbench("train", *trainings[0])
+        return roofbench("share", *map(shlex.join, trainings), at_once=self.config.share)
 
     def sample(self, row: Row) -> str:
         number, folder = self.study.budget.samples, row.folder

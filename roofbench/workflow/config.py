@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from roofbench.benchmarks.budgets import BUDGETS
+from roofbench.benchmarks.floorplans import DEFAULT_GROUP
 from roofbench.errors import RoofbenchError, unknown_name
+from roofbench.floorplans.plan import GROUPS
 from roofbench.methods import method_modules
 
 METRICS = ("rmmd", "rmmd-exact", "fid", "precision", "novelty", "validity")
@@ -17,7 +19,7 @@ MOST_RERUNS = 100
 KEYS = (
     *("dataset", "test_list", "split", "split_seed", "train_size", "folds"),
     *("budget", "steps", "seeds", "methods", "settings", "samples"),
-    *("metrics", "backbone", "device", "share", "plans", "groups"),
+    *("metrics", "backbone", "device", "share", "cluster", "plans", "groups"),
 )
 
 
@@ -42,6 +44,9 @@ class Config:
     cards: list[str]
     """The GPUs of this machine that jobs are dealt to."""
     share: int
+    plans: str
+    groups: list[str]
+    """The floorplan groups to hold out, one at a time."""
     given: dict[str, Any]
 
 
@@ -50,7 +55,8 @@ def parse_config(given: Mapping[str, Any]) -> Config:
         if key not in KEYS:
             raise unknown_name("config key", str(key), KEYS)
     device = _choice("device", given.get("device", "auto"), ("auto", "cpu", "cuda"))
-    cards = [] if device == "cpu" else _cards()
+    cluster = _choice("value of cluster", given.get("cluster", False), ("true", "false")) == "true"
+    cards = [] if device == "cpu" or cluster else _cards()
     config = Config(
         dataset=str(given.get("dataset", "procedural")),
         test_list=str(given["test_list"]) if "test_list" in given else None,
@@ -70,7 +76,9 @@ def parse_config(given: Mapping[str, Any]) -> Config:
         backbone=str(given["backbone"]) if "backbone" in given else None,
         device=device if device != "auto" else "cuda" if cards else "cpu",
         cards=cards,
-        share=_whole(given, "share", 1, 32) or (8 if cards else 1),
+        share=_whole(given, "share", "cluster", 1, 32) or (8 if cards else 1),
+        plans=str(given.get("plans", "procedural")),
+        groups=_groups(given.get("groups", DEFAULT_GROUP)),
         given=dict(given),
     )
     if config.folds and ("split" in given or config.test_list):
@@ -124,6 +132,11 @@ def _samples(value: Any) -> dict[str, str]:
             'two samples files have the same name; label them, as in "samples={A: a.jsonl, B: b.jsonl}"'
         )
     return labelled
+
+
+def _groups(value: Any) -> list[str]:
+    chosen = _choices("group", value, [*map(str.lower, GROUPS), "all"])
+    return [group for group in GROUPS if group.lower() in chosen or "all" in chosen]
 
 
 def _cards() -> list[str]:

@@ -39,10 +39,7 @@ class Study:
     def __init__(self, config: Config) -> None:
         self.config, self.budget = config, BUDGETS[config.budget]
         self.source_files = self._source_files()
-        place = dataset_name(config.dataset)
-        if config.dataset not in NAMED:  # two files of one name must not replace each other's results
-            path = Path(config.dataset).expanduser().resolve()
-            place += f"-{digest(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))[:4]}"
+        place = place_of(config.dataset)
         self.folder = f"results/{place}/{'-'.join([config.budget, *self._overrides(_STUDY_KEYS)])}"
         # These overrides choose among the study's runs, so only their tables get a folder of their own.
         self.outputs = "/".join(filter(None, [self.folder, "-".join(self._overrides(_VIEW_KEYS))]))
@@ -74,10 +71,13 @@ class Study:
         """All that differs from the method's own defaults; `steps` may be more than its full schedule."""
         return {"steps": self.budget.steps, **self.budget.settings.get(row.name, {}), **self.overrides(row)}
 
+    def method_module(self, row: Row) -> str:
+        return method_module(row.name)
+
     def stamp(self, row: Row) -> str:
         """Training's declared output. Its name changes with the code and settings, and the run itself is
         undeclared, since Snakemake deletes the outputs of a job that it reruns or that fails."""
-        code = source_digest(method_module(row.name), "roofbench.methods.shared.run")
+        code = source_digest(self.method_module(row), "roofbench.methods.shared.run")
         return f"{row.folder}/.trained-{digest(code, self.settings(row))}"
 
     @functools.cached_property
@@ -125,6 +125,15 @@ class Study:
 
     def _overrides(self, keys: tuple[str, ...]) -> list[str]:
         return [_slug(f"{key}_{getattr(self.config, key)}") for key in keys if key in self.config.given]
+
+
+def place_of(dataset: str) -> str:
+    """The dataset's folder. Two files of one name must not replace each other's results."""
+    if dataset in NAMED:
+        return dataset
+    path = Path(dataset).expanduser().resolve()
+    where = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return f"{dataset_name(dataset)}-{digest(str(where))[:4]}"
 
 
 def _slug(text: str, always_digest: bool = False) -> str:
