@@ -76,7 +76,7 @@ def parse_config(given: Mapping[str, Any]) -> Config:
         backbone=str(given["backbone"]) if "backbone" in given else None,
         device=device if device != "auto" else "cuda" if cards else "cpu",
         cards=cards,
-        share=_whole(given, "share", "cluster", 1, 32) or (8 if cards else 1),
+        share=_whole(given, "share", 1, 32) or (8 if cards else 1),
         plans=str(given.get("plans", "procedural")),
         groups=_groups(given.get("groups", DEFAULT_GROUP)),
         given=dict(given),
