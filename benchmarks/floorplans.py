@@ -35,7 +35,7 @@ BUDGETS = {
     "smoke": PlanBudget(
         4, 2, {"steps": 4, "batch": 4, "trunk_width": 4, "critic_width": 4, "head_width": 16}
     ),
-    "quick": PlanBudget(100, 20, {"steps": 600, "batch": 8, **_NARROW}),
+    "quick": PlanBudget(100, 20, {"steps": 400, "batch": 8, **_NARROW}),
     "cpu": PlanBudget(500, 200, {"steps": 10_000, "batch": 16, **_NARROW}),
     "paper": PlanBudget(MOST_TEST_PLANS, MOST_TEST_PLANS, {"steps": 200_000}),
 }

@@ -19,30 +19,26 @@ from roofbench.floorplans.plan import MAX_ROOMS, ROOM_TYPES, Plan
 
 MAX_BYTES = 2 * 2**30
 MAX_PLANS = 2_000_000
-_DAMAGE = (
-    *(pickle.UnpicklingError, EOFError, ValueError, TypeError, AttributeError),
-    *(LookupError, OverflowError, MemoryError, RecursionError),
-)
 
 
 def read_lifull(path: Path) -> tuple[list[Plan], dict[str, int]]:
     """The sound plans, named by their index in the file, and the number of others by cause."""
     if path.stat().st_size > MAX_BYTES:
         raise RoofbenchError(f"{path}: larger than the limit of {MAX_BYTES // 2**30} GB")
-    try:
-        with path.open("rb") as file:
+    with path.open("rb") as file:
+        try:
             entries = _entries(file)
-    except RoofbenchError as error:
-        raise RoofbenchError(f"{path}: {error}") from error
-    except _DAMAGE as error:
-        raise RoofbenchError(f"{path}: damaged, or not a .npy file ({str(error)[:120]})") from error
+        except RoofbenchError as error:
+            raise RoofbenchError(f"{path}: {error}") from error
+        except Exception as error:  # pickle documents no closed list of what damage can raise
+            raise RoofbenchError(f"{path}: damaged, or not a .npy file ({str(error)[:120]})") from error
     plans, dropped = [], Counter[str]()
     for index, entry in enumerate(entries):
         try:
             plans.append(_plan(f"plan-{index}", entry))
         except RoofbenchError as error:
             dropped[str(error)] += 1
-        except _DAMAGE:
+        except (TypeError, ValueError, AttributeError, LookupError, OverflowError):
             dropped["not a list of types and boxes"] += 1
     return plans, dict(dropped)
 

@@ -88,10 +88,10 @@ def _standing(within: Comparison, entry: Entry) -> str:
     if entry.role == "control":
         return "control"
     own, control = entry.score("compatibility"), within.entries.get(CONTROL)
-    to_beat = control.score("compatibility") if control else None
-    if own is None or to_beat is None or own < to_beat:
+    bars = [entry.score("edges"), control.score("compatibility") if control else None]
+    if own is None or all(bar is None or own < bar for bar in bars):
         return ""
-    return "undertrained" if entry.shortened else "below shuffled"
+    return "undertrained" if entry.shortened else "below control"
 
 
 def _measures(groups: dict[str, Comparison]) -> str:
@@ -134,8 +134,8 @@ def _notes(groups: dict[str, Comparison], runs: Sequence[Run]) -> list[str]:
         for one in within.entries.values()
     ):
         notes.append(
-            "Undertrained (on a shortened schedule) or below shuffled (on the full one): "
-            "no better than the control on compatibility."
+            "Undertrained (on a shortened schedule) or below control (on the full one): "
+            "no better on compatibility than the control, or than drawing nothing."
         )
     notes.append(
         "The quoted figures are those given in the reproduction by Theocharis et al., on LIFULL plans. "
