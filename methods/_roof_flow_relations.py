@@ -97,7 +97,7 @@ def _meet(one: Primitive, other: Primitive) -> bool:
 
 
 def _with_shared_pitches(primitives: Sequence[Primitive], boxes: Array) -> list[Primitive]:
-    """Average the pitches that are nearly equal, or that are parallel on sides that are colinear in `boxes`."""
+    """Average the pitches that are nearly equal, or parallel on sides that `boxes` has colinear."""
     pitches = np.array([(one.pitch, one.end_pitch or one.pitch) for one in primitives]).ravel()
     linked = np.abs(pitches[:, None] - pitches) < SAME_PITCH
     for (i, one), (j, other) in combinations(enumerate(primitives), 2):

@@ -26,7 +26,8 @@ def claiming(*kinds):
 
 def held(primitives):
     rows, parties = relations(primitives)
-    return sorted(parties[np.abs(rows @ sides_of(primitives)) < 1e-6].nonzero()[2])
+    kinds = parties[np.abs(rows @ sides_of(primitives)) < 1e-6].nonzero()[2]
+    return sorted(np.maximum(kinds, RIGHT))  # which side is colinear depends on the pose
 
 
 def trained(roofs, **settings):
