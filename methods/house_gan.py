@@ -1,6 +1,5 @@
 """House-GAN (Nauata et al., ECCV 2020) for roofs: a mask for each primitive, and its type and pitches as vectors."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import torch
@@ -17,14 +16,15 @@ from roofbench.methods.shared.graphs import Graphs
 from roofbench.methods.shared.layers import Dense, Volume, convs
 from roofbench.methods.shared.roof_batches import RealRoofs
 from roofbench.methods.shared.vectors import ANGLES, KINDS, from_attributes
-from roofbench.roofs.node_images import BACKGROUND, decode_box
+from roofbench.roofs.node_images import BACKGROUND, SIZE, decode_box
 from roofbench.roofs.roof import Primitive
 from roofbench.roofs.snapping import snap
 
+# A node is one row, under one penalty: its mask from -1 to 1, its two angles in radians, and its type.
+_ROW = [SIZE * SIZE, ANGLES, len(KINDS)]
+
 
 class Generator(nn.Module):
-    """Its parts: masks (nodes, 1, 32, 32) from -1 to 1, angles (nodes, 2) in radians, types (nodes, 4)."""
-
     def __init__(self, settings: ConvolutionalSettings) -> None:
         super().__init__()
         self.trunk, self.mask = roof_trunk(settings), image_head(settings, 1)
@@ -38,8 +38,8 @@ class Generator(nn.Module):
 
     def forward(self, noise: Tensor, graphs: Graphs) -> tuple[Tensor, ...]:
         x = self.trunk(noise, graphs)
-        angles = self.angles(x).float().sigmoid() * (math.pi / 2)
-        return self.mask(x).float().tanh(), angles, self.kinds(x).float().softmax(dim=1)
+        masks, kinds = self.mask(x).flatten(1).float().tanh(), self.kinds(x).float().softmax(dim=1)
+        return (torch.cat([masks, self.angles(x).float(), kinds], dim=1),)
 
 
 class Critic(nn.Module):
@@ -51,9 +51,8 @@ class Critic(nn.Module):
         self.geometry = GeometryCritic(settings, extra=4)
 
     def forward(self, parts: Sequence[Tensor], graphs: Graphs) -> Tensor:
-        masks, angles, kinds = parts
-        # With one channel the memory format is ambiguous; this settles it as channels-last.
-        masks = masks.flatten(1).view(-1, *masks.shape[2:], 1).permute(0, 3, 1, 2)
+        masks, angles, kinds = (piece.contiguous() for piece in parts[0].split(_ROW, dim=1))
+        masks = masks.view(-1, SIZE, SIZE, 1).permute(0, 3, 1, 2)
         return self.geometry(self.mask(masks), graphs, self.angles(angles), self.kinds(kinds))
 
 
@@ -69,16 +68,12 @@ class HouseGan(ConvolutionalGan):
         return Critic(self.settings)
 
     def real_parts(self, real: RealRoofs) -> tuple[list[Tensor], list[Tensor]]:
-        return [
-            1 - 2 * real.images[:, BACKGROUND, None],
-            *real.attributes.split([ANGLES, len(KINDS)], dim=1),
-        ], []
+        return [torch.cat([1 - 2 * real.images[:, BACKGROUND].flatten(1), real.attributes], dim=1)], []
 
     def decode(self, noise: Tensor, graphs: Graphs) -> list[Sequence[Primitive]]:
-        masks, angles, kinds = self.generator(noise, graphs)
-        boxes = [decode_box(mask) for mask in ((masks[:, 0] + 1) / 2).cpu().numpy()]
-        values = torch.cat([angles, kinds], dim=1).tolist()
-        nodes = [box and from_attributes(box, row) for box, row in zip(boxes, values, strict=True)]
+        masks, values = self.generator(noise, graphs)[0].cpu().tensor_split([SIZE * SIZE], dim=1)
+        boxes = [decode_box(mask) for mask in ((masks + 1) / 2).view(-1, SIZE, SIZE).numpy()]
+        nodes = [box and from_attributes(box, row) for box, row in zip(boxes, values.tolist(), strict=True)]
         return [snap([node for node in roof if node]) for roof in graphs.per_graph(nodes)]
 
 

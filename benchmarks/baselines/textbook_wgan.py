@@ -17,9 +17,10 @@ class TextbookStep:
     ) -> None:
         self.batches, self.generator_passes = batches or tuned.batches, generator_passes
         self.generator, self.critic = _plain(tuned.generator), _plain(tuned.critic)
-        rate, betas = tuned.optimisers["critic"].rate.item(), tuned.optimisers["critic"].betas
-        self.generator_adam = torch.optim.Adam(self.generator.parameters(), rate, betas)
-        self.critic_adam = torch.optim.Adam(self.critic.parameters(), rate, betas)
+        self.generator_adam, self.critic_adam = (
+            torch.optim.Adam(getattr(self, name).parameters(), optimiser.rate.item(), optimiser.betas)
+            for name, optimiser in tuned.optimisers.items()
+        )
 
     def __call__(self) -> dict[str, float]:
         batch = self.batches()

@@ -10,9 +10,11 @@ from roofbench.errors import RoofbenchError
 from roofbench.methods.shared.base import Method, Settings
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Graphs, MaxPassing, Trunk
+from roofbench.methods.shared.kernels import kernels_for
 from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
 from roofbench.methods.shared.roof_batches import RealRoofs, RoofBatches
 from roofbench.methods.shared.step import Step
+from roofbench.methods.shared.tape import Tuned
 from roofbench.methods.shared.wgan import Batch, WganStep
 from roofbench.roofs.roof import Primitive, Roof
 
@@ -23,6 +25,8 @@ NOISE = 128
 class ConvolutionalSettings(Settings):
     batch: int = 16
     rate: float = 1e-4
+    critic_lead: float = 1.0
+    """The critic's rate, as a multiple of the generator's."""
     average: float = 0.0
     """The decay of a moving average of the generator's weights, used for sampling; 0 is none."""
     trunk_width: int = 16
@@ -94,6 +98,7 @@ class ConvolutionalGan(Method):
             random,
             settings.rate,
             average=settings.average,
+            critic_lead=settings.critic_lead,
         )
 
     def draw(self, counts: Sequence[int], random: Random) -> list[Sequence[Primitive]]:
@@ -101,5 +106,6 @@ class ConvolutionalGan(Method):
         roofs = []
         for start in range(0, len(counts), chunk):
             graphs = Graphs(counts[start : start + chunk], random.device)
-            roofs += self.decode(random.normal(graphs.nodes, NOISE), graphs)
+            with Tuned(kernels_for(random.device, random.dtype)).active():
+                roofs += self.decode(random.normal(graphs.nodes, NOISE), graphs)
         return roofs

@@ -40,6 +40,7 @@ class WganStep(Step):
         rate: float,
         betas: tuple[float, float] = (0.5, 0.9),
         average: float = 0.0,
+        critic_lead: float = 1.0,
     ) -> None:
         self.generator, self.batches, self.dtype = generator, batches, random.dtype
         self.kernels = kernels_for(random.device, random.dtype)
@@ -48,7 +49,7 @@ class WganStep(Step):
             "gan",
             count,
             generator=Optimiser(generator, rate, betas, random.dtype, average),
-            critic=Optimiser(critic, rate, betas, random.dtype),
+            critic=Optimiser(critic, rate * critic_lead, betas, random.dtype),
         )
 
     def __call__(self) -> dict[str, Tensor]:
