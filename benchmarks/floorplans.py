@@ -29,7 +29,8 @@ class PlanBudget(NamedTuple):
     settings: Mapping[str, Any]
 
 
-_NARROW = {"critic_width": 8, "head_width": 32, "rate": 5e-4, "average": 0.99}
+# The rate stays the paper's: at the narrow roof networks' 5e-4, the masks saturate within 400 steps.
+_NARROW = {"critic_width": 8, "head_width": 32, "average": 0.99}
 
 BUDGETS = {
     "smoke": PlanBudget(
