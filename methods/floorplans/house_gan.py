@@ -13,6 +13,7 @@ from roofbench.methods.shared import tape
 from roofbench.methods.shared.convolutional import NOISE, ConvolutionalSettings, image_head
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Trunk
+from roofbench.methods.shared.kernels import kernels_for
 from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.wgan import Batch, WganStep
@@ -62,7 +63,7 @@ class Critic(nn.Module):
             SumPassing(width),
         )
         self.summary = convs(width, width, *settings.wide(256, 128, 128), stride=2)
-        self.score = Dense(*settings.wide(128), 1)
+        self.score = Dense(settings.wide(128)[0], 1)
 
     def forward(self, parts: Sequence[Tensor], rooms: Rooms) -> Tensor:
         (masks,) = parts
@@ -107,7 +108,8 @@ class HouseGan(PlanMethod):
             random,
             settings.rate,
             BETAS,
-            settings.average,
+            average=settings.average,
+            critic_lead=settings.critic_lead,
         )
 
     def draw(self, diagrams: Sequence[Diagram], random: Random) -> list[Plan]:
@@ -115,5 +117,6 @@ class HouseGan(PlanMethod):
         boxes = []
         for start in range(0, len(diagrams), chunk):
             rooms = Rooms.of_diagrams(diagrams[start : start + chunk], random.device)
-            boxes.append(boxes_of(*self.generator(random.normal(len(rooms.types), NOISE), rooms)))
+            with tape.Tuned(kernels_for(random.device, random.dtype)).active():
+                boxes.append(boxes_of(*self.generator(random.normal(len(rooms.types), NOISE), rooms)))
         return self.layouts(diagrams, torch.cat(boxes))

@@ -17,7 +17,8 @@ ROWS = 6
 
 def study_figure(groups: dict[str, Comparison], seed: int = 0) -> Figure:
     """Shows the first run of each method: one sample of the control, and as many of House-GAN as fit."""
-    rows, headings, curves, shown = [], [], {}, []
+    headings: list[str] = []
+    rows, curves, shown = [], {}, []
     for group, within in groups.items():
         runs = sorted(
             (entry.runs[0] for entry in within.entries.values()), key=lambda run: run.role == "control"

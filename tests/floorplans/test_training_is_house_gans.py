@@ -1,9 +1,11 @@
+import random
 from collections import Counter
 
 import numpy as np
 import pytest
 import torch
 
+from roofbench.benchmarks.baselines.textbook_floorplans import appended, example, preallocated, textbook_batch
 from roofbench.floorplans.plan import CANVAS, Plan
 from roofbench.floorplans.training import plan_run
 from roofbench.methods.floorplans.house_gan import Critic, Generator, PlanSettings
@@ -56,6 +58,20 @@ def test_messages_are_the_sums_over_adjacent_and_other_rooms_of_the_same_plan():
             torch.testing.assert_close(found[1][first + room], own[~near].sum(dim=0) - own[room])
         torch.testing.assert_close(rooms.pooled(x)[number], own.sum(dim=0).permute(1, 2, 0).flatten())
         first += len(own)
+
+
+@torch.no_grad()
+def test_the_speed_baseline_computes_the_same_from_edge_lists():
+    plans, step = PLANS[:4], smoke_step()
+    unturned = random.Random()
+    unturned.randrange = lambda _: 0
+    batch = textbook_batch(plans, unturned, Random(0))
+    rooms = Rooms.of_diagrams([plan.diagram() for plan in plans], CPU)
+    assert torch.equal(batch.real[0], masks_of(torch.from_numpy(np.vstack([plan.array() for plan in plans]))))
+    for network, inputs in ((step.generator, batch.noise), (step.critic, batch.real)):
+        torch.testing.assert_close(network(inputs, batch.context), network(inputs, rooms))
+    examples = [example(plan, 5) for plan in plans]
+    assert all(map(torch.equal, appended(examples), preallocated(examples)))
 
 
 def test_a_mask_covers_the_cells_that_its_box_reaches_into():
