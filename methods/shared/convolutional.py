@@ -11,7 +11,7 @@ from roofbench.methods.shared.base import Method, Settings
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Graphs, MaxPassing, Trunk
 from roofbench.methods.shared.kernels import kernels_for
-from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
+from roofbench.methods.shared.layers import Conv, Dense, Restraint, Volume, convs, he_initialise, join
 from roofbench.methods.shared.roof_batches import RealRoofs, RoofBatches
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tape import Tuned
@@ -29,6 +29,10 @@ class ConvolutionalSettings(Settings):
     """The critic's rate, as a multiple of the generator's."""
     average: float = 0.0
     """The decay of a moving average of the generator's weights, used for sampling; 0 is none."""
+    he_init: bool = False
+    """Start from weights that keep a signal's size. From PyTorch's own, it takes many steps to get through."""
+    restraint: float = 0.0
+    """The weight of a penalty on the generator's logits beyond +-4; see `Restraint`."""
     trunk_width: int = 16
     critic_width: int = 16
     head_width: int = 256
@@ -44,7 +48,8 @@ def roof_trunk(settings: ConvolutionalSettings) -> Trunk:
 
 
 def image_head(settings: ConvolutionalSettings, outputs: int) -> nn.Sequential:
-    return convs(settings.trunk_width, *settings.wide(256, 128), outputs, bare_last=True)
+    layers = convs(settings.trunk_width, *settings.wide(256, 128), outputs, bare_last=True)
+    return layers.append(Restraint(settings.restraint))
 
 
 class GeometryCritic(nn.Module):
@@ -90,10 +95,14 @@ class ConvolutionalGan(Method):
             parts = tuple(part for group in groups for part in group)
             return Batch(parts, tuple(mixing), random.normal(roofs.graphs.nodes, NOISE), roofs.graphs)
 
+        critic = self.critic()
+        if settings.he_init:
+            he_initialise(self.generator)
+            he_initialise(critic)
         yield WganStep(
             settings.steps,
             self.generator,
-            self.critic(),
+            critic,
             batches,
             random,
             settings.rate,

@@ -70,6 +70,23 @@ class Volume(Dense):
         return super().forward(x).unflatten(1, self.volume).permute(0, 3, 1, 2)
 
 
+class Restraint(nn.Module):
+    """The identity, which adds to the loss `weight` / 2 x the square of each logit's excess, per node.
+
+    Early in training a generator overshoots to all background. Its softmax is then flat, and nothing leads back.
+    """
+
+    def __init__(self, weight: float, limit: float = 4.0) -> None:
+        super().__init__()
+        self.strength, self.limit = weight, limit
+
+    def forward(self, logits: Tensor) -> Tensor:
+        if self.strength and logits.requires_grad:
+            excess = functional.softshrink(logits.detach(), self.limit)
+            logits.register_hook(lambda gradient: gradient.add(excess, alpha=self.strength / len(excess)))
+        return logits
+
+
 def convs(*channels: int, kernel: int = 3, stride: int = 1, bare_last: bool = False) -> nn.Sequential:
     """One convolution from each number of channels to the next."""
     steps = list(itertools.pairwise(channels))
@@ -88,3 +105,17 @@ def upsample(channels: int) -> nn.Sequential:
 def join(*volumes: Tensor) -> Tensor:
     """Along the channels. The result is channels-last whatever the parts are."""
     return torch.cat([volume.permute(0, 2, 3, 1) for volume in volumes], dim=3).permute(0, 3, 1, 2)
+
+
+@torch.no_grad()
+def he_initialise(network: nn.Module) -> None:
+    """He et al. (2015), drawn on the CPU as a new layer's weights are."""
+    for layer in network.modules():
+        if isinstance(layer, Conv | Dense | nn.ConvTranspose2d) and layer.bias is not None:
+            # With stride 2, an output of a transposed convolution meets a quarter of the taps.
+            inputs = (
+                layer.weight.numel() / len(layer.bias) / (4 if isinstance(layer, nn.ConvTranspose2d) else 1)
+            )
+            gain = 1 if getattr(layer, "slope", SLOPE) is None else 2
+            layer.weight.copy_(torch.randn(layer.weight.shape) * (gain / inputs) ** 0.5)
+            layer.bias.zero_()
