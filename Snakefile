@@ -19,7 +19,8 @@ except RoofbenchError as error:
 commands = Commands(study)
 OUT, TABLE, FIGURE, BOTH = study.outputs, (".md", ".csv", ".tex"), (".png", ".pdf"), ("table1", "table2")
 GPUS = int(study.config.device == "cuda" and not study.config.cards)  # asked of a cluster only
-THREADS = 1 if study.config.device == "cuda" else lambda _: max(1, workflow.cores // 6)
+CORES = 12 if study.config.cluster else workflow.cores
+THREADS = 1 if study.config.device == "cuda" else max(1, CORES // 6)  # Table 1 has about six long jobs
 
 
 def row(wildcards):
@@ -32,7 +33,7 @@ wildcard_constraints:
 
 
 onstart:
-    print(announcement(study, workflow.dag.needrun_jobs(), workflow.cores), end="", file=sys.stderr)
+    print(announcement(study, workflow.dag.needrun_jobs(), CORES), end="", file=sys.stderr)
 
 
 def summary(name, command, tables, suffixes, published=False):

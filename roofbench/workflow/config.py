@@ -43,6 +43,7 @@ class Config:
     device: str
     cards: list[str]
     """The GPUs of this machine that jobs are dealt to."""
+    cluster: bool
     share: int
     plans: str
     groups: list[str]
@@ -76,6 +77,7 @@ def parse_config(given: Mapping[str, Any]) -> Config:
         backbone=str(given["backbone"]) if "backbone" in given else None,
         device=device if device != "auto" else "cuda" if cards else "cpu",
         cards=cards,
+        cluster=cluster,
         share=_whole(given, "share", 1, 32) or (8 if cards else 1),
         plans=str(given.get("plans", "procedural")),
         groups=_groups(given.get("groups", DEFAULT_GROUP)),

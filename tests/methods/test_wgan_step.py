@@ -52,7 +52,7 @@ def test_losses_and_gradients_are_those_of_a_textbook_step(name):
 
 
 def test_updates_are_those_of_a_textbook_step():
-    (tuned,) = steps_of("roof-gan")
+    (tuned,) = steps_of("roof-gan", rate=1e-4)
     batches = [tuned.batches() for _ in range(3)]
     tuned.batches = iter(batches).__next__
     textbook = TextbookStep(tuned, batches=iter(batches).__next__)
