@@ -25,16 +25,46 @@ def _settings(convolutional: Mapping[str, Any], pq_net: Mapping[str, Any], **oth
     return dict.fromkeys(CONVOLUTIONAL_GANS, convolutional) | dict.fromkeys(PQ_NETS, pq_net) | named
 
 
-_TINY = {"trunk_width": 8, "critic_width": 4, "head_width": 16, "batch": 4, "rate": 1e-3}
-_NARROW = {"trunk_width": 16, "critic_width": 4, "head_width": 32, "batch": 8, "rate": 5e-4, "average": 0.995}
+# The recipes for a CPU, chosen on validation roofs; docs/performance.md has the trials.
+_GAN = {
+    "critic_width": 4,
+    "head_width": 32,
+    "batch": 4,
+    "rate": 5e-4,
+    "critic_lead": 2,
+    "average": 0.99,
+    "he_init": True,
+    "restraint": 0.02,
+}
+_PQ_NET = {"autoencoder_rate": 1e-2, "rate": 1e-3}
 
 BUDGETS = {
-    "smoke": Budget(4, 16, 4, 1, _settings(_TINY, {"steps": 120, "width": 16}, roof_flow={"steps": 40})),
-    "quick": Budget(
-        400, 1000, 200, 64, _settings(_NARROW, {"steps": 3000, "width": 32}, roof_flow={"steps": 1000})
+    "smoke": Budget(
+        steps=4,
+        samples=16,
+        fid_samples=4,
+        fid_references=1,
+        settings=_settings(
+            _GAN | {"trunk_width": 8, "head_width": 16},
+            _PQ_NET | {"steps": 200, "width": 16},
+            roof_flow={"steps": 100},
+        ),
     ),
-    "cpu": Budget(20_000, 1000, 1000, None, _settings(_NARROW, {"steps": 40_000, "width": 64})),
-    "paper": Budget(200_000, 1000, 1000, None),
+    "quick": Budget(
+        steps=800,
+        samples=1000,
+        fid_samples=200,
+        fid_references=64,
+        settings=_settings(_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow={"steps": 3000}),
+    ),
+    "cpu": Budget(
+        steps=30_000,
+        samples=1000,
+        fid_samples=1000,
+        fid_references=None,
+        settings=_settings(_GAN, _PQ_NET | {"steps": 40_000, "width": 64}),
+    ),
+    "paper": Budget(steps=200_000, samples=1000, fid_samples=1000, fid_references=None),
 }
 
 

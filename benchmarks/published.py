@@ -8,6 +8,6 @@ PUBLISHED = (Path(roofbench.__file__).parent / "published").resolve()
 
 
 def published_runs() -> dict[str, Path]:
-    """The methods whose weights come with roofbench, and their run folders. All trained on procedural roofs."""
+    """The run folders of the methods whose weights come with roofbench, trained on procedural roofs."""
     found = sorted(PUBLISHED.glob("procedural/random/*/seed0/weights.safetensors"))
     return {weights.parents[1].name: weights.parent for weights in found}

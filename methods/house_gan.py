@@ -1,4 +1,4 @@
-"""House-GAN (Nauata et al., ECCV 2020) for roofs: a mask for each primitive, and its type and pitches as vectors."""
+"""House-GAN (Nauata et al., ECCV 2020) for roofs: a mask for each primitive, type and pitches as vectors."""
 
 from collections.abc import Mapping, Sequence
 

@@ -38,7 +38,7 @@ class RoofGanSettings(ConvolutionalSettings):
 
 
 class Generator(nn.Module):
-    """Section 4.1. Its parts: the images (nodes, 4, 32, 32), the enforced images, the relations (pairs, 6)."""
+    """Section 4.1. Its parts: images (nodes, 4, 32, 32), enforced images, relations (pairs, 6)."""
 
     def __init__(self, settings: RoofGanSettings) -> None:
         super().__init__()

@@ -24,7 +24,7 @@ def commit() -> str | None:
 
 @functools.cache
 def source_digest(*modules: str) -> str:
-    """A digest of these modules and all that they import from roofbench or their own package, importing none."""
+    """A digest of these modules and all they import from roofbench or their own package. Runs none."""
     packages = {"roofbench", *(module.partition(".")[0] for module in modules)}
     found: dict[str, str] = {}
     waiting = list(modules)

@@ -1,4 +1,4 @@
-"""The stages around training and scoring: data, sampling, the command's start, and a workflow with nothing to do."""
+"""The stages around training and scoring: data, sampling, the command's start, an idle workflow."""
 
 import itertools
 from collections import Counter
@@ -41,7 +41,7 @@ def test_decoding_and_snapping(benchmark, peak_memory, roofs, source, number):
 
 @pytest.mark.parametrize(("number", "tuned"), [(100, False), (100, True), (1000, True)])
 def test_sampling_roof_gan(benchmark, peak_memory, roofs, source, number, tuned, monkeypatch):
-    """At the paper's size, with decoding and snapping. The baseline is PyTorch's own convolutions, on 100 roofs."""
+    """At the paper's size, with decoding and snapping. The baseline is PyTorch's own convolutions."""
     benchmark.group = f"sampling, {source}"
     if not tuned:
         monkeypatch.setattr(tape.Tuned, "layer", lambda self, layer, x: tape.Kernels().forward(layer, x))
@@ -53,7 +53,9 @@ def test_sampling_roof_gan(benchmark, peak_memory, roofs, source, number, tuned,
     assert len(benchmark.pedantic(sample, (method, number), rounds=1).roofs) == number
 
 
-@pytest.mark.parametrize("arguments", [("-m", "roofbench", "--help"), ("-c", "import torch")], ids=["help", "torch"])
+@pytest.mark.parametrize(
+    "arguments", [("-m", "roofbench", "--help"), ("-c", "import torch")], ids=["help", "torch"]
+)
 def test_the_commands_start(benchmark, run_python, arguments):
     benchmark.group = "start"
     benchmark.pedantic(run_python, arguments, rounds=3)

@@ -92,4 +92,4 @@ class Method(Model[Roof]):
 
     @abstractmethod
     def draw(self, counts: Sequence[int], random: Random) -> list[Sequence[Primitive]]:
-        """One roof for each count. One with fewer than two primitives is counted as failed, and drawn again."""
+        """One roof for each count. One with under two primitives counts as failed, and drawn again."""

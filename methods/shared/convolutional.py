@@ -30,7 +30,7 @@ class ConvolutionalSettings(Settings):
     average: float = 0.0
     """The decay of a moving average of the generator's weights, used for sampling; 0 is none."""
     he_init: bool = False
-    """Start from weights that keep a signal's size. From PyTorch's own, it takes many steps to get through."""
+    """Start from weights that keep a signal's size. Through PyTorch's own, it fades."""
     restraint: float = 0.0
     """The weight of a penalty on the generator's logits beyond +-4; see `Restraint`."""
     trunk_width: int = 16
@@ -62,7 +62,7 @@ class GeometryCritic(nn.Module):
         width = self.halve.out_channels + extra
         self.coarse = MaxPassing(width)
         self.summary = convs(width, width, *settings.wide(256, 128, 128), stride=2, bare_last=True)
-        self.score = Dense(*settings.wide(128), 1)
+        self.score = Dense(settings.wide(128)[0], 1)
 
     def forward(self, x: Tensor, graphs: Graphs, *extra: Tensor) -> Tensor:
         x = self.halve(self.fine(x, graphs))

@@ -24,7 +24,8 @@ def count_mix(counts: Mapping[int, int], batch: int) -> list[int]:
 class Graphs:
     """Constant indices for graphs of the given sizes.
 
-    Volumes have shape (copies x nodes, channels, height, width): a critic sees several copies of a batch at once.
+    Volumes have shape (copies x nodes, channels, height, width): a critic sees several copies of a batch at
+    once.
     """
 
     def __init__(self, sizes: Sequence[int], device: torch.device) -> None:
@@ -89,7 +90,7 @@ class MaxPassing(nn.Module):
 
 
 class Trunk(nn.Module):
-    """Every convolutional generator starts so: a volume at 8 x 8, then two rounds of passing and upsampling."""
+    """Every convolutional generator's start: a volume at 8 x 8, then rounds of passing and upsampling."""
 
     def __init__(self, start: nn.Module, passings: Sequence[nn.Module], channels: int) -> None:
         super().__init__()

@@ -5,7 +5,7 @@ import importlib.util
 from typing import Any, NamedTuple, Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from roofbench.methods.shared.device import keep_freed_memory
@@ -13,7 +13,7 @@ from roofbench.methods.shared.device import keep_freed_memory
 
 class Layer(Protocol):
     weight: Tensor
-    bias: Tensor
+    bias: nn.Parameter
     slope: float | None
 
     def affine(self, x: Tensor, bias: Tensor | None) -> Tensor: ...

@@ -12,7 +12,7 @@ SLOPE = 0.1
 
 
 class Conv(nn.Conv2d):
-    bias: Tensor
+    bias: nn.Parameter
 
     def __init__(
         self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, bare: bool = False
@@ -40,8 +40,6 @@ class Conv(nn.Conv2d):
 
 
 class Dense(nn.Linear):
-    bias: Tensor
-
     def __init__(self, inputs: int, outputs: int, slope: float | None = None) -> None:
         super().__init__(inputs, outputs)
         self.slope = slope
@@ -73,7 +71,8 @@ class Volume(Dense):
 class Restraint(nn.Module):
     """The identity, which adds to the loss `weight` / 2 x the square of each logit's excess, per node.
 
-    Early in training a generator overshoots to all background. Its softmax is then flat, and nothing leads back.
+    Early in training a generator overshoots to all background. Its softmax is then flat, and nothing leads
+    back.
     """
 
     def __init__(self, weight: float, limit: float = 4.0) -> None:

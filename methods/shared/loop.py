@@ -92,8 +92,8 @@ class Loop:
             self._write_log()
             kept = f"The last good checkpoint is {self.checkpoint}. " if self.checkpoint.exists() else ""
             raise RoofbenchError(
-                f"{self.checkpoint.parent}: {self.model.label} diverged by step {self.progress.step}: {faults[0]}. "
-                f"{kept}Try a lower rate or another seed."
+                f"{self.checkpoint.parent}: {self.model.label} diverged by step {self.progress.step}: "
+                f"{faults[0]}. {kept}Try a lower rate or another seed."
             )
 
     def _read_checkpoint(self) -> dict[str, torch.Tensor]:

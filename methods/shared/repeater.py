@@ -21,7 +21,7 @@ class Repeater:
         self.run: Callable[[], None] = self._eager
 
     def capture(self) -> None:
-        """Record the step on the current stream, which must not be the default one. The state stays as it was."""
+        """Record the step on the current stream, which must not be the default one. No state changes."""
         before = {name: tensor.clone() for name, tensor in self.state().items()}
         for _ in range(_WARM_UP_STEPS):
             self._eager()

@@ -103,11 +103,12 @@ class Run:
 
 
 def train_together(runs: Sequence[Run], at_once: int = 8) -> None:
-    """On a GPU each run has its own stream, so that their small kernels overlap. One failure stops no other."""
+    """On a GPU each run has its own stream, so that small kernels overlap. One failure stops no other."""
     on_gpu = choose_device(runs[0].device).type == "cuda"
     at_once = min(at_once, len(runs)) if on_gpu else 1
     free = [torch.cuda.Stream() if on_gpu else None for _ in range(at_once)]
-    waiting, active, failures = deque(runs), {}, []
+    waiting, failures = deque(runs), []
+    active: dict[Iterator[None], torch.cuda.Stream | None] = {}
     while waiting or active:
         while waiting and free:
             active[waiting.popleft().train(shared_with=at_once - 1)] = free.pop()
@@ -131,7 +132,7 @@ def load_model(folder: Path, model_type: type[Model], device: torch.device) -> A
     except (KeyError, ValueError, TypeError, AttributeError, RoofbenchError) as error:
         raise RoofbenchError(f"{folder / RUN_FILE}: damaged ({error})") from error
     model.load(folder)
-    return model.to(device, memory_format=torch.channels_last).eval()
+    return model.to(device).to(memory_format=torch.channels_last).eval()
 
 
 @contextlib.contextmanager

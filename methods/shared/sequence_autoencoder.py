@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from roofbench.methods.shared.device import Random
 
 DROPOUT = 0.2
+HEAD_WIDTH = 128  # at any width: dropout in a narrower head would drown its output
 
 
 class SequenceAutoencoder(nn.Module):
@@ -17,8 +18,8 @@ class SequenceAutoencoder(nn.Module):
         reads = (features + longest, features + longest, 2 * width, 2 * width)
         self.readers = nn.ModuleList(nn.GRUCell(inputs, width) for inputs in reads)
         self.writers = nn.ModuleList(nn.GRUCell(inputs, 2 * width) for inputs in (features, 2 * width))
-        self.hidden = nn.ModuleList(nn.Linear(2 * width, max(1, width // 2)) for _ in range(2))
-        self.outputs = nn.ModuleList(nn.Linear(max(1, width // 2), outputs) for outputs in (features, 1))
+        self.hidden = nn.ModuleList(nn.Linear(2 * width, HEAD_WIDTH) for _ in range(2))
+        self.outputs = nn.ModuleList(nn.Linear(HEAD_WIDTH, outputs) for outputs in (features, 1))
 
     def encode(self, sequences: Tensor, counts: Tensor, random: Random | None = None) -> Tensor:
         """The code: the final states of both layers in both directions, (batch, 4 x width)."""

@@ -1,4 +1,4 @@
-"""Small constant matrices applied to 16 channels at a time, for numba. Its own vectoriser gives up on these loops."""
+"""Small constant matrices applied to 16 channels at a time: loops that numba fails to vectorise itself."""
 
 from typing import Any
 
@@ -14,7 +14,8 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 def vector_product(matrix: NDArray) -> Any:
     """A function `(source, start, stride, first, end, target, start, stride)` over flat fp32 arrays.
 
-    It sets target's vectors to `matrix` times source's. Source's vectors outside `first` to `end` count as zero.
+    It sets target's vectors to `matrix` times source's. Source's vectors outside `first` to `end` count as
+    zero.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

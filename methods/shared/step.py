@@ -12,8 +12,8 @@ from roofbench.methods.shared.optimiser import Optimiser
 class Step(ABC):
     """One update, repeated `count` times.
 
-    It becomes one CUDA graph: shapes are static, nothing is read back to Python, no tensor is made from Python
-    data, randomness comes from the run's `Random`, and all that changes is in its optimisers.
+    It becomes one CUDA graph: shapes are static, nothing is read back to Python, no tensor is made from
+    Python data, randomness comes from the run's `Random`, and all that changes is in its optimisers.
     """
 
     def __init__(self, name: str, count: int, **optimisers: Optimiser) -> None:

@@ -1,8 +1,8 @@
 """The ways to run a network, which give the gradient of a gradient penalty without a second derivative.
 
-A critic made of `Layer`s, maxima and other linear steps is piecewise linear. With g its gradient at the mixed input
-and v the penalty's derivative in g, the penalty's gradient in the weights is that of J v: the critic applied to v
-with no biases and every activation and maximum frozen. So a critic update is three passes:
+A critic made of `Layer`s, maxima and other linear steps is piecewise linear. With g its gradient at the mixed
+input and v the penalty's derivative in g, the penalty's gradient in the weights is that of J v: the critic
+applied to v with no biases and every activation and maximum frozen. So a critic update is three passes:
 
 1. forward on real, fake and mixed rows together (`Recording`);
 2. backward on all of them, to each layer's output;
@@ -33,7 +33,7 @@ class Pass:
         return self.kernels.forward(layer, x)
 
     def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
-        """(copies, nodes, pixels, channels) joined with the element-wise maximum of each node's neighbours."""
+        """(copies, nodes, pixels, channels) joined with the maximum of each node's neighbours."""
         rivals = x.index_select(1, neighbours.table.flatten()).unflatten(1, neighbours.table.shape)
         return torch.cat([x, rivals.max(dim=2).values], dim=3)
 

@@ -1,4 +1,4 @@
-"""Fused GPU versions of `Kernels`. The networks are narrow, so moving activations costs more than multiplying them."""
+"""Fused GPU versions of `Kernels`. In narrow layers, moving activations costs more than multiplying them."""
 
 from typing import Any
 

@@ -12,7 +12,7 @@ _SMALLEST_BOX = 1e-4
 
 
 def boundaries(mask: Tensor) -> Tensor:
-    """(nodes, 32, 32) masks to (nodes, 4) sides from -1 to 1: the mean place at which the mask rises or falls."""
+    """(nodes, 32, 32) masks to (nodes, 4) sides from -1 to 1: the mean place of the rises or falls."""
     rises = functional.pad(torch.stack([mask, mask.mT], dim=1), (0, 0, 1, 1)).diff(dim=2)
     weights = torch.stack([rises[:, :, :-1], -rises[:, :, 1:]], dim=2).relu().sum(dim=-1).flatten(1, 2)
     return (weights * _places(mask)).sum(dim=-1) / (weights.sum(dim=-1) + 1e-6)

@@ -11,7 +11,7 @@ ANGLES = 2
 
 
 def attributes(primitive: Primitive) -> list[float]:
-    """The pitch of the top/bottom and of the left/right facets in radians (0 if absent), then the type one-hot."""
+    """The top/bottom and left/right facets' pitches in radians (0 if absent), then the type one-hot."""
     angles = [math.radians(pitch or 0) for pitch in primitive.pitches[::2]]
     return angles + [float(kind == (primitive.shape, primitive.ridge)) for kind in KINDS]
 

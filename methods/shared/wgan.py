@@ -18,8 +18,9 @@ PENALTY_WEIGHT = 10.0
 class Batch(NamedTuple):
     """All that is random in a step.
 
-    The networks are `generator(noise, context) -> parts` and `critic(parts, context) -> a score for each example`.
-    The critic must be piecewise linear (see `tape`), and accept several copies of the batch stacked in each part.
+    The networks are `generator(noise, context) -> parts` and `critic(parts, context) -> a score for each
+    example`. The critic must be piecewise linear (see `tape`), and accept several copies of the batch stacked
+    in each part.
     """
 
     real: tuple[Tensor, ...]

@@ -1,7 +1,8 @@
-"""3 x 3 convolutions on a CPU with a quarter of the multiplications: F(4 x 4, 3 x 3) of Lavin and Gray (2016).
+"""3 x 3 convolutions on a CPU with a quarter of the multiplications (Lavin and Gray, 2016).
 
-Each 4 x 4 tile of outputs is COLLECT [(TAPS w TAPS') * (SPREAD x SPREAD')] COLLECT'. Summed over the channels, the 36
-products become 36 matrix products. Images go through a few at a time, so that the tiles stay in the cache.
+Each 4 x 4 tile of outputs is COLLECT [(TAPS w TAPS') * (SPREAD x SPREAD')] COLLECT'. Summed over the
+channels, the 36 products become 36 matrix products. Images go through a few at a time, so that the tiles stay
+in the cache.
 """
 
 from collections.abc import Iterator
@@ -60,16 +61,16 @@ class WinogradKernels(Kernels):
         if gradient.dim() != 4 or not summed:
             return super().delta(layer, gradient, outputs, summed)
         delta = torch.empty_like(outputs, memory_format=torch.channels_last)
-        rows = (_pixels(tensor).flatten(1).numpy() for tensor in (gradient, outputs, delta))
+        given, signs, found = (_pixels(tensor).flatten(1).numpy() for tensor in (gradient, outputs, delta))
         sums = torch.zeros(outputs.shape[2] * outputs.shape[3], outputs.shape[1])
-        _delta(*rows, np.float32(slope_of(layer)), summed, sums.view(-1).numpy())
+        _delta(given, signs, found, np.float32(slope_of(layer)), summed, sums.view(-1).numpy())
         return delta, sums.sum(dim=0)
 
 
 def use_torchs_threads() -> None:
     """Starting numba's threads resets torch's count, so both are set after it."""
     threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    numba.set_num_threads(min(threads, numba.get_num_threads()))
     torch.set_num_threads(threads)
 
 
@@ -141,7 +142,7 @@ def _to_tiles(images: NDArray, tiles: NDArray, are_deltas: bool) -> None:
 
 
 @numba.njit(cache=True, parallel=True)
-def _from_tiles(tiles: NDArray, images: NDArray, row_bias: NDArray, slope: float, frozen: bool) -> None:
+def _from_tiles(tiles: NDArray, images: NDArray, row_bias: NDArray, slope: np.float32, frozen: bool) -> None:
     count, height, width, channels = images.shape
     plane, row = len(tiles) // 36, width * channels
     rows, line = images.reshape(-1, row), row + _SKEW
@@ -169,7 +170,7 @@ def _from_tiles(tiles: NDArray, images: NDArray, row_bias: NDArray, slope: float
 
 @numba.njit(cache=True, parallel=True)
 def _delta(
-    gradient: NDArray, outputs: NDArray, delta: NDArray, slope: float, summed: int, sums: NDArray
+    gradient: NDArray, outputs: NDArray, delta: NDArray, slope: np.float32, summed: int, sums: NDArray
 ) -> None:
     for block in numba.prange(-(-len(sums) // 4096)):
         start = np.intp(block) * 4096

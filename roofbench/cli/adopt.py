@@ -20,7 +20,7 @@ from roofbench.sample_record import sample_record
     "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The run's folder."
 )
 def command(samples: Path, label: str | None, number: int, budget: str, floor: bool, out: Path) -> None:
-    """Make a run folder from samples that were generated elsewhere, so that they can be a row of the tables."""
+    """Make a run folder from samples generated elsewhere, so that they can be a row of the tables."""
     roofs = read_roofs(samples, allow_empty=floor)
     if len(roofs) < number and not floor:
         raise RoofbenchError(

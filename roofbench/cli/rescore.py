@@ -11,11 +11,17 @@ _AGREEMENT = 1e-4
 
 
 @click.command("rescore")
-@click.argument("study", default=PUBLISHED / "procedural", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--metrics", default="rmmd,rmmd-exact", help="As for `score`. FID takes some minutes a run without a GPU.")
-@click.option("--out", type=click.Path(path_type=Path), help="Copy the study to this new folder, with the new scores.")
+@click.argument(
+    "study", default=PUBLISHED / "procedural", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@click.option(
+    "--metrics", default="rmmd,rmmd-exact", help="As for `score`. FID takes some minutes a run without a GPU."
+)
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="Copy the study to this new folder, with the new scores."
+)
 def command(study: Path, metrics: str, out: Path | None) -> None:
-    """Score a STUDY's stored samples again, and compare with its stored scores. By default, the published one."""
+    """Score a STUDY's stored samples again, and compare with its scores. By default, the published one."""
     from roofbench.metrics.scores import metric_names, score
     from roofbench.roofs.file import read_roofs
 
@@ -33,7 +39,9 @@ def command(study: Path, metrics: str, out: Path | None) -> None:
         as_stored = {"fid_samples": fid.get("samples"), "fid_references": fid.get("references")}
         as_stored |= {"backbone": fid["backbone"]} if "backbone" in fid else {}
         test, train = (read_roofs(run.parents[1] / f"{side}.jsonl") for side in ("test", "train"))
-        scores = score(test, read_roofs(run / "samples.jsonl", allow_empty=True), names, train=train, **as_stored)
+        scores = score(
+            test, read_roofs(run / "samples.jsonl", allow_empty=True), names, train=train, **as_stored
+        )
         about |= scores.pop("about")
         for name, value in scores.items():
             before = stored.get(name)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from roofbench.report.render import SLATE, STONE, Row, sheet
 from roofbench.roofs.surface import Shape
-from roofbench.roofs.symmetry import turned
+from roofbench.roofs.symmetry import turned_back
 
 COLUMNS = 8
 RETRIEVAL = (
@@ -61,8 +61,3 @@ def retrieval_sheet(queries: Sequence[Shape], methods: Sequence[Retrieved], capt
             )
             rows.append(row)
     return sheet(rows, caption, columns=min(max(len(queries), 4), COLUMNS))
-
-
-def turned_back(shape: Shape, symmetry: int) -> Shape:
-    """Undo a symmetry. Those that swap the axes and mirror one are quarter turns, and undo each other."""
-    return turned(shape, {5: 6, 6: 5}.get(symmetry, symmetry))

@@ -64,8 +64,13 @@ def table2(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:
         "Right count: the share of samples that have the held-out number of primitives. PQ-Net cannot be "
         f"told a count; the paper quotes about {PQ_NET_HELD_OUT_SHARE:.0%} for it."
     )
+    notes = [note] + [
+        f"{label} also trains on its training roofs less one primitive, so it meets the held-out count, "
+        "though never a held-out roof."
+        for label in dict.fromkeys(run.label for run in runs if run.training.settings.get("part_share"))
+    ]
     subject = "Roofs with a number of primitives that training never saw"
-    return _table("Table 2", subject, columns, list(comparisons.values()), list(ours.values()), [note])
+    return _table("Table 2", subject, columns, list(comparisons.values()), list(ours.values()), notes)
 
 
 def _held_out_columns(comparison: Comparison, methods: Sequence[str]) -> Columns:

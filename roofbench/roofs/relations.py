@@ -1,4 +1,4 @@
-"""The six bits of a pair of primitives: colinear top, bottom, left, right; parallel top/bottom, left/right."""
+"""A pair of primitives' six bits: colinear top, bottom, left, right; parallel top/bottom, left/right."""
 
 import math
 

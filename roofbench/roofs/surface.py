@@ -10,7 +10,7 @@ from roofbench.roofs.roof import Roof
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Facet:
-    """A planar polygon. `rings` are (n, 3) arrays of x, y and height, not closed: the outline, then any holes."""
+    """A planar polygon. `rings` are (n, 3) arrays of x, y and height, not closed: the outline, then holes."""
 
     rings: tuple[NDArray[np.float64], ...]
 

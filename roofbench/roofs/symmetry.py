@@ -22,6 +22,11 @@ def turned(shape: AnyShape, symmetry: int) -> AnyShape:
     return replace(shape, facets=tuple(facets))
 
 
+def turned_back(shape: AnyShape, symmetry: int) -> AnyShape:
+    """Undo a symmetry. Those that swap the axes and mirror one are quarter turns, and undo each other."""
+    return turned(shape, {5: 6, 6: 5}.get(symmetry, symmetry))
+
+
 def _turned_primitive(primitive: Primitive, symmetry: int) -> Primitive:
     x, y, ridge = primitive.x, primitive.y, primitive.ridge
     if symmetry & 1:

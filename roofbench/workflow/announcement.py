@@ -25,7 +25,7 @@ def announcement(study: Study, jobs: Iterable[Any], cores: int) -> str:
     images = len(scored) * budget.fid_samples + len({row.split for row in scored}) * 8 * (
         budget.fid_references or 64
     )
-    core_seconds = len(scored) * _CORE_SECONDS_A_ROW
+    core_seconds: float = len(scored) * _CORE_SECONDS_A_ROW
     core_seconds += images * _CORE_SECONDS_AN_IMAGE * ("fid" in config.metrics and not on_gpu)
     steps = sum(_roof_gan_steps(study, row) for row in trained)
     if on_gpu:

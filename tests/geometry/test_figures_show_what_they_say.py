@@ -11,13 +11,13 @@ from roofbench.cli import main
 from roofbench.data.export import export
 from roofbench.errors import RoofbenchError
 from roofbench.report import render
-from roofbench.report.figures import drawn, roof_sheet, turned_back
+from roofbench.report.figures import drawn, roof_sheet
 from roofbench.report.figures_of_runs import figure4, figure5
 from roofbench.report.render_view import camera, view_of
 from roofbench.report.runs import load_runs
 from roofbench.roofs.file import write_roofs
 from roofbench.roofs.mesh import solid_of
-from roofbench.roofs.symmetry import SYMMETRIES, turned
+from roofbench.roofs.symmetry import SYMMETRIES, turned, turned_back
 from tests.geometry import houses
 from tests.geometry.houses import gable, hip, roof, wild_roofs
 from tests.report.studies import REFERENCES, edit, write_run

@@ -2,19 +2,13 @@ from collections import Counter
 
 import torch
 
+from roofbench.benchmarks.budgets import CONVOLUTIONAL_GANS, PQ_NETS
 from roofbench.data.datasets import load_dataset
 from roofbench.methods import method_class
 from roofbench.methods.shared.device import Random
 from roofbench.training import budget_settings
 
-PAPER_METHODS = [
-    "pq-net",
-    "pq-net-relation",
-    "house-gan",
-    "roof-gan-no-relations",
-    "roof-gan-no-diff",
-    "roof-gan",
-]
+PAPER_METHODS = [*PQ_NETS, *CONVOLUTIONAL_GANS]
 ROOFS = load_dataset("procedural").roofs
 
 

@@ -1,4 +1,4 @@
-"""Kills, full disks, damage and edits: a run says what happened, loses nothing, and never answers with old results."""
+"""Kills, full disks, damage and edits: a run says what happened, loses nothing, and is never stale."""
 
 import errno
 import multiprocessing
@@ -22,11 +22,17 @@ STEPS = {"pq-net": 16, "roof-gan": 6}
 
 def run(folder, name="roof-gan", roofs=ROOFS[::32], **options):
     settings = {"steps": STEPS[name], **options.pop("settings", {})}
-    train(name, roofs, folder, budget="smoke", settings=settings, device="cpu", checkpoint_seconds=0, **options)
+    train(
+        name, roofs, folder, budget="smoke", settings=settings, device="cpu", checkpoint_seconds=0, **options
+    )
 
 
 def outcome(folder):
-    return (folder / "weights.safetensors").read_bytes(), (folder / "log.csv").read_text(), sample(folder, 2, device="cpu")
+    return (
+        (folder / "weights.safetensors").read_bytes(),
+        (folder / "log.csv").read_text(),
+        sample(folder, 2, device="cpu"),
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -110,7 +116,9 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch, unbroken):
     assert outcome(tmp_path) == unbroken("roof-gan")
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:-9] + b"\1" + data[-8:], lambda data: b""])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: data[:-9] + b"\1" + data[-8:], lambda data: b""]
+)
 def test_a_damaged_checkpoint_is_named_and_left_alone(tmp_path, monkeypatch, damage):
     checkpoint = stopped_by_a_full_disk(tmp_path, monkeypatch)
     checkpoint.write_bytes(damaged := damage(checkpoint.read_bytes()))

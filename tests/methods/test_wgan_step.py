@@ -26,7 +26,8 @@ def test_every_batch_has_the_datasets_mix_of_counts():
 
 
 def assert_matches_textbook(tuned):
-    # Fresh networks are nearly flat: that would hide a wrong penalty, and leave maxima to be decided by rounding.
+    # Fresh networks are nearly flat: that would hide a wrong penalty, and leave maxima to be decided by
+    # rounding.
     for optimiser in tuned.optimisers.values():
         optimiser.master.mul_(2.2)
     # Adam's first update is the gradient's sign, which rounding flips: compare at a rate that moves nothing.

@@ -68,7 +68,13 @@ primitives = st.builds(Primitive, st.sampled_from("xy"), spans, spans, pitches, 
 
 
 @seeded
-@given(st.lists(st.builds(Roof, st.text(), st.lists(primitives, min_size=1, max_size=5).map(tuple)), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.builds(Roof, st.text(), st.lists(primitives, min_size=1, max_size=5).map(tuple)),
+        min_size=1,
+        max_size=3,
+    )
+)
 def test_what_is_written_is_read_back(path, roofs):
     write_roofs(path, roofs)
     assert read_roofs(path) == roofs
@@ -76,11 +82,17 @@ def test_what_is_written_is_read_back(path, roofs):
 
 
 @seeded
-@given(st.integers(0, len(LINE)), st.integers(0, 4), st.binary(max_size=4) | st.sampled_from([b"[]", b"null", b"1e999"]))
+@given(
+    st.integers(0, len(LINE)),
+    st.integers(0, 4),
+    st.binary(max_size=4) | st.sampled_from([b"[]", b"null", b"1e999"]),
+)
 def test_a_damaged_line_is_read_or_refused_but_never_crashes(path, place, cut, patch):
     path.write_bytes(LINE[:place].encode() + patch + LINE[place + cut :].encode())
     try:
-        assert all(one.area > 0 and 0 < one.pitch < 90 for roof in read_roofs(path) for one in roof.primitives)
+        assert all(
+            one.area > 0 and 0 < one.pitch < 90 for roof in read_roofs(path) for one in roof.primitives
+        )
     except RoofbenchError as error:
         assert str(path) in str(error)
 

@@ -59,7 +59,11 @@ def test_overrides_never_overwrite_each_others_tables(tmp_path):
         (tmp_path / folder / "city.jsonl").touch()
     overrides = [
         {},
-        *({key: value} for key in ("steps", "seeds", "folds", "train_size", "split_seed") for value in (2, 3)),
+        *(
+            {key: value}
+            for key in ("steps", "seeds", "folds", "train_size", "split_seed")
+            for value in (2, 3)
+        ),
         *({"methods": names} for names in ("pq-net", "pq-net,roof-gan")),
         *({"settings": {"roof-gan": {"rate": rate}}} for rate in ("0.1", "0_1", "0.2")),
         *({"dataset": str(tmp_path / folder / "city.jsonl")} for folder in "ab"),

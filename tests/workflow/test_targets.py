@@ -18,7 +18,18 @@ MANUAL = Path(__file__).parents[2] / "docs/adding-a-method.md"
 
 
 def run(folder, target, *config, flags=(), **environment):
-    command = [sys.executable, "-m", "roofbench", "run", target, *flags, "--config", "budget=smoke", "device=cpu", *config]
+    command = [
+        sys.executable,
+        "-m",
+        "roofbench",
+        "run",
+        target,
+        *flags,
+        "--config",
+        "budget=smoke",
+        "device=cpu",
+        *config,
+    ]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | environment)
     assert done.returncode == 0, done.stderr[-3000:]
     return done
@@ -77,12 +88,20 @@ def test_a_users_method_and_samples_get_every_output(tmp_path):
     write_roofs(tmp_path / "my roofs.jsonl", roofs[:80])
     write_roofs(tmp_path / "theirs.jsonl", roofs[80:120])
 
-    config = ["dataset=my roofs.jsonl", "methods=gaussian", "samples=theirs.jsonl", "metrics=validity", "share=2"]
+    config = [
+        "dataset=my roofs.jsonl",
+        "methods=gaussian",
+        "samples=theirs.jsonl",
+        "metrics=validity",
+        "share=2",
+    ]
     outputs = ["table1", "table2", "diagnostics", "claims", "figures", "report"]
     site = {"PYTHONPATH": str(tmp_path / "site")}
     run(tmp_path, outputs[0], *config, flags=outputs[1:], **site)
     (report,) = tmp_path.glob("results/**/report.html")
-    assert all("Gaussian" in (report.parent / name).read_text() for name in ("table1.md", "table2.md", "report.html"))
+    assert all(
+        "Gaussian" in (report.parent / name).read_text() for name in ("table1.md", "table2.md", "report.html")
+    )
     assert "theirs" in (report.parent / "table1.md").read_text()
     assert all((report.parent / f"figure{number}.pdf").stat().st_size > 1000 for number in (4, 5))
     held_out = read_roofs(*tmp_path.glob("results/**/without4/gaussian/seed0/samples.jsonl"))

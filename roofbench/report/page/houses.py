@@ -2,18 +2,18 @@
 
 import random
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from roofbench.report.captions import split_name
 from roofbench.report.comparison import experiment, grouped
-from roofbench.report.figures import turned_back
 from roofbench.report.runs import About, Run
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape, Surface
+from roofbench.roofs.symmetry import turned_back
 
 Matcher = Callable[[Shape, Shape], Sequence[tuple[int, int]]]
 """Pairs the indices of two shapes' facets."""
@@ -96,7 +96,7 @@ def _nearest(
     found = []
     for index, query in queries.items():
         sample = samples[nearest[index]]
-        mesh, surface = meshes.add(cast(Roof, turned_back(sample, symmetries[index])))
+        mesh, surface = meshes.add(turned_back(sample, symmetries[index]))
         pairs = [[int(ours), int(theirs)] for ours, theirs in match(meshes.add(query)[1], surface)]
         found.append({"id": sample.id, "mesh": mesh, "distance": round(costs[index], 3), "pairs": pairs})
     return found
