@@ -43,5 +43,5 @@ def command(slurm: bool, target: str, snakemake_arguments: tuple[str, ...]) -> N
         str(WORKFLOW / "profiles/default"),
     ]
     os.execv(
-        sys.executable, [sys.executable, "-m", "snakemake", target, *files, *where, *snakemake_arguments]
+        sys.executable, [sys.executable, "-m", "snakemake", *files, *where, target, *snakemake_arguments]
     )
