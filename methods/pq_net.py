@@ -14,7 +14,8 @@ from roofbench.methods.shared.base import Method, Settings
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.layers import Dense
 from roofbench.methods.shared.optimiser import Optimiser
-from roofbench.methods.shared.sequence_autoencoder import SequenceAutoencoder
+from roofbench.methods.shared.roof_batches import Picker
+from roofbench.methods.shared.sequence_autoencoder import Packing, SequenceAutoencoder
 from roofbench.methods.shared.step import Descent, Step
 from roofbench.methods.shared.vectors import ANGLES, KINDS, attributes, from_attributes
 from roofbench.methods.shared.wgan import Batch, WganStep
@@ -77,21 +78,21 @@ class PqNet(Method):
         self.generator = CodeGenerator(NOISE, *[8 * settings.width] * 3, 4 * settings.width)
 
     def stages(self, items: Sequence[Roof], random: Random) -> Iterator[Step]:
-        settings = self.settings
-        roofs = [
-            turned(roof, k) for roof in (_in_order(on_canvas(roof)) for roof in items) for k in SYMMETRIES
-        ]
-        sequences = torch.from_numpy(np.stack([self._sequence(roof) for roof in roofs])).to(random.device)
-        counts = torch.tensor([len(roof.primitives) for roof in roofs], device=random.device)
+        settings, device = self.settings, random.device
+        roofs = sorted((_in_order(on_canvas(roof)) for roof in items), key=lambda roof: len(roof.primitives))
+        lengths = [len(roof.primitives) for roof in roofs]
+        rows = [np.concatenate([self._sequence(turned(roof, k)) for roof in roofs]) for k in SYMMETRIES]
+        primitives = torch.from_numpy(np.stack(rows)).to(device)
+        picker = Picker(lengths, settings.batch, random)
+        packing = Packing(picker.graphs.sizes, self.longest, device)
 
         def decay(progress: Tensor) -> Tensor:
             return 0.999 ** (EPOCHS * progress)
 
         def losses(progress: Tensor) -> dict[str, Tensor]:
-            picks = random.integers(len(sequences), settings.batch)
-            return self._losses(
-                sequences[picks], counts[picks], random.uniform() < 0.5 * decay(progress), random
-            )
+            nodes, _, symmetries = picker.pick()
+            true = primitives[symmetries[picker.graphs.graph_of_node], nodes][packing.order]
+            return self._losses(true, packing, random.uniform() < 0.5 * decay(progress), random)
 
         yield Descent(
             "autoencoder",
@@ -102,8 +103,10 @@ class PqNet(Method):
         )
 
         with torch.no_grad():
-            chunks = zip(sequences.split(1024), counts.split(1024), strict=True)
-            codes = torch.cat([self.autoencoder.encode(*chunk) for chunk in chunks])
+            everything = Packing(lengths, self.longest, device)
+            codes = torch.cat(
+                [self.autoencoder.encode(one[everything.order], everything) for one in primitives]
+            )
 
         def batches() -> Batch:
             real = codes[random.integers(len(codes), settings.batch)]
@@ -116,44 +119,37 @@ class PqNet(Method):
 
     def draw(self, counts: Sequence[int], random: Random) -> list[Sequence[Primitive]]:
         (codes,) = self.generator(random.normal(len(counts), NOISE))
-        raw, stops = self._written(codes)
+        written = self._written(codes, [len(counts)] * self.longest)
+        raw, stops = (torch.stack(part, dim=1) for part in zip(*written, strict=True))
         stops[:, -1] = 1
         lengths = ((stops > 0).int().argmax(dim=1) + 1).tolist()
         return [self._primitives(rows[:length]) for rows, length in zip(raw.tolist(), lengths, strict=True)]
 
     def _written(
-        self, codes: Tensor, teacher: tuple[Tensor, Tensor] | None = None, random: Random | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Each step reads the last one's output, or the true sequence where the teacher says so."""
+        self,
+        codes: Tensor,
+        sizes: Sequence[int],
+        teacher: tuple[Tensor, Sequence[Tensor]] | None = None,
+        random: Random | None = None,
+    ) -> Iterator[tuple[Tensor, Tensor]]:
+        """Each step reads the last one's output, or the true one if the teacher's flag is set."""
         states, previous = list(codes.chunk(2, dim=1)), codes.new_zeros(len(codes), self.features)
-        steps = []
-        for place in range(self.longest):
-            steps.append(self.autoencoder.write(previous, states, random))
-            values, kinds, bits = steps[-1][0].detach().tensor_split([REAL_VALUED, OWN], dim=1)
+        for place, size in enumerate(sizes):
+            raw, stop = self.autoencoder.write(previous[:size], states, random)
+            yield raw, stop
+            values, kinds, bits = raw.detach().tensor_split([REAL_VALUED, OWN], dim=1)
             previous = torch.cat([values, kinds.softmax(dim=1), bits.sigmoid()], dim=1)
             if teacher is not None:
-                previous = torch.where(teacher[0], teacher[1][:, place], previous)
-        raw, stops = zip(*steps, strict=True)
-        return torch.stack(raw, dim=1), torch.stack(stops, dim=1)
+                previous = torch.where(teacher[0], teacher[1][place], previous)
 
-    def _losses(self, true: Tensor, counts: Tensor, forced: Tensor, random: Random) -> dict[str, Tensor]:
-        raw, stops = self._written(self.autoencoder.encode(true, counts, random), (forced, true), random)
-        values, kinds, bits = raw.tensor_split([REAL_VALUED, OWN], dim=2)
-        true_values, true_kinds, true_bits = true.tensor_split([REAL_VALUED, OWN], dim=2)
-        left = counts[:, None] - torch.arange(self.longest, device=counts.device)
-        binary = functional.binary_cross_entropy_with_logits
-        errors = {
-            "box": (values - true_values).square().sum(dim=2),
-            "type": -(kinds.log_softmax(dim=2) * true_kinds).sum(dim=2),
-            "stop": binary(stops, (left == 1).float(), reduction="none"),
-        }
-        if bits.numel():
-            errors["relations"] = binary(bits, true_bits, reduction="none").mean(dim=2)
-        weights = (left > 0) / counts.sum()
-        return {name: (error * weights).sum() for name, error in errors.items()}
+    def _losses(self, true: Tensor, packing: Packing, forced: Tensor, random: Random) -> dict[str, Tensor]:
+        codes = self.autoencoder.encode(true, packing, random)
+        written = self._written(codes, packing.sizes, (forced, true.split(packing.sizes)), random)
+        raw, stops = map(torch.cat, zip(*written, strict=True))
+        return reconstruction_losses(raw, true, stops, packing.is_last)
 
     def _sequence(self, roof: Roof) -> np.ndarray:
-        rows = np.zeros((self.longest, self.features), np.float32)
+        rows = np.zeros((len(roof.primitives), self.features), np.float32)
         for place, primitive in enumerate(roof.primitives):
             rows[place, :OWN] = [side / METRES for side in primitive.sides] + attributes(primitive)
         if self.settings.relations:
@@ -169,6 +165,19 @@ class PqNet(Method):
             primitives.append(from_attributes(((left, right), (top, bottom)), row[4:OWN]))
         logits = [rows[kept[i]][_bits_with(kept[j])] for i, j in pairs(len(kept))]
         return snap(primitives, np.array(logits) > 0 if self.settings.relations else None)
+
+
+def reconstruction_losses(raw: Tensor, true: Tensor, stops: Tensor, is_last: Tensor) -> dict[str, Tensor]:
+    """Each argument has a row for each primitive."""
+    values, kinds, bits = raw.tensor_split([REAL_VALUED, OWN], dim=1)
+    true_values, true_kinds, true_bits = true.tensor_split([REAL_VALUED, OWN], dim=1)
+    binary = functional.binary_cross_entropy_with_logits
+    losses = {
+        "box": (values - true_values).square().sum(dim=1).mean(),
+        "type": -(kinds.log_softmax(dim=1) * true_kinds).sum(dim=1).mean(),
+        "stop": binary(stops, is_last),
+    }
+    return losses | {"relations": binary(bits, true_bits)} if bits.numel() else losses
 
 
 def _bits_with(earlier: int) -> slice:

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 import torch
 
+from roofbench.benchmarks.baselines.textbook_autoencoder import TextbookAutoencoder
 from roofbench.benchmarks.baselines.textbook_descent import TextbookDescent
 from roofbench.benchmarks.baselines.textbook_wgan import TextbookStep
 from roofbench.methods import method_class
@@ -23,7 +24,9 @@ def step_of(name, stage, roofs, dtype, **settings):
     model = model_type(model_type.settings_type.of(settings), Counter(len(roof.primitives) for roof in roofs))
     random = Random(0, DEVICE, dtype)
     stages = model.to(DEVICE).stages(roofs, random)
-    return [next(stages) for _ in range(stage + 1)][-1], random
+    step = [next(stages) for _ in range(stage + 1)][-1]
+    step.model, step.roofs = model, roofs  # for a baseline that builds its own batches
+    return step, random
 
 
 def tuned(step, random):
@@ -43,6 +46,8 @@ def tuned(step, random):
 
 
 def textbook(step, random):
+    if step.name == "autoencoder":
+        return TextbookAutoencoder(step.model, step.roofs)
     return TextbookStep(step) if isinstance(step, WganStep) else TextbookDescent(step)
 
 

@@ -1,0 +1,17 @@
+import pytest
+import torch
+
+from roofbench.benchmarks.baselines.textbook_autoencoder import TextbookAutoencoder
+from roofbench.methods.shared.sequence_autoencoder import Packing
+from tests.methods.support import ROOFS, built
+
+
+@pytest.mark.parametrize("name", ["pq-net", "pq-net-relation"])
+def test_the_packed_autoencoder_is_pytorchs_gru(name):
+    method = built(name)
+    textbook = TextbookAutoencoder(method, ROOFS[::12]).eval()
+    lengths = [len(sequence) for sequence in textbook.sequences]
+    assert set(lengths) == {2, 3, 4, 5}
+    packing = Packing(lengths, method.longest, "cpu")
+    found = method._losses(torch.cat(textbook.sequences)[packing.order], packing, torch.tensor(True), None)
+    torch.testing.assert_close(found, textbook.losses(textbook.sequences))
