@@ -14,7 +14,7 @@ from roofbench.methods.shared.convolutional import NOISE, ConvolutionalSettings,
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Trunk
 from roofbench.methods.shared.kernels import kernels_for
-from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
+from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, he_initialise, join
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.wgan import Batch, WganStep
 
@@ -100,10 +100,14 @@ class HouseGan(PlanMethod):
             mixing, noise = random.uniform(plans.rooms), random.normal(plans.rooms, NOISE)
             return Batch((masks_of(boxes),), (mixing,), noise, rooms)
 
+        critic = Critic(settings)
+        if settings.he_init:
+            he_initialise(self.generator)
+            he_initialise(critic)
         yield WatchedStep(
             settings.steps,
             self.generator,
-            Critic(settings),
+            critic,
             batches,
             random,
             settings.rate,

@@ -18,9 +18,9 @@ from tests.methods.test_wgan_step import assert_fits_a_cuda_graph, assert_matche
 CPU = torch.device("cpu")
 
 
-def smoke_step():
+def smoke_step(**settings):
     torch.manual_seed(0)
-    run = plan_run("house-gan", PLANS[:100], "unused", "smoke")
+    run = plan_run("house-gan", PLANS[:100], "unused", "smoke", settings=settings)
     return next(run.model_type(run.settings, run.counts).stages(run.items, Random(0)))
 
 
@@ -40,6 +40,12 @@ def test_losses_and_gradients_are_those_of_a_textbook_step():
     step = smoke_step()
     step.__class__ = WganStep  # without the logged compatibility
     assert_matches_textbook(step)
+
+
+def test_settings_shared_with_the_roof_gans_take_effect():
+    step = smoke_step(he_init=True, critic_lead=3)
+    assert step.optimisers["critic"].rate.item() == pytest.approx(3e-4)
+    assert not step.critic.score.bias.any() and not step.generator.trunk.start.bias.any()
 
 
 def test_the_step_has_static_shapes_and_never_syncs():
