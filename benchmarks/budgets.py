@@ -26,11 +26,11 @@ def _settings(convolutional: Mapping[str, Any], pq_net: Mapping[str, Any], **oth
 
 
 # The recipes for a CPU, chosen on validation roofs; docs/performance.md has the trials.
-_GAN = {
+NARROW_GAN = {
     "critic_width": 4,
     "head_width": 32,
     "batch": 4,
-    "rate": 5e-4,
+    "rate": 1e-3,
     "critic_lead": 2,
     "average": 0.99,
     "he_init": True,
@@ -45,24 +45,24 @@ BUDGETS = {
         fid_samples=4,
         fid_references=1,
         settings=_settings(
-            _GAN | {"trunk_width": 8, "head_width": 16},
+            NARROW_GAN | {"trunk_width": 8, "head_width": 16},
             _PQ_NET | {"steps": 200, "width": 16},
             roof_flow={"steps": 100},
         ),
     ),
     "quick": Budget(
-        steps=800,
+        steps=600,
         samples=1000,
         fid_samples=200,
         fid_references=64,
-        settings=_settings(_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow={"steps": 3000}),
+        settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow={"steps": 3000}),
     ),
     "cpu": Budget(
         steps=30_000,
         samples=1000,
         fid_samples=1000,
         fid_references=None,
-        settings=_settings(_GAN, _PQ_NET | {"steps": 40_000, "width": 64}),
+        settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 40_000, "width": 64}),
     ),
     "paper": Budget(steps=200_000, samples=1000, fid_samples=1000, fid_references=None),
 }

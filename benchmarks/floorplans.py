@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from roofbench.benchmarks.budgets import NARROW_GAN
 from roofbench.errors import unknown_name
 
 METHODS = ("house-gan", "shuffled")
@@ -29,15 +30,14 @@ class PlanBudget(NamedTuple):
     settings: Mapping[str, Any]
 
 
-# The rate stays the paper's: at the narrow roof networks' 5e-4, the masks saturate within 400 steps.
-_NARROW = {"critic_width": 8, "head_width": 32, "average": 0.99}
+_NARROW = NARROW_GAN | {"critic_width": 8}
 
 BUDGETS = {
     "smoke": PlanBudget(
         4, 2, {"steps": 4, "batch": 4, "trunk_width": 4, "critic_width": 4, "head_width": 16}
     ),
-    "quick": PlanBudget(100, 20, {"steps": 400, "batch": 8, **_NARROW}),
-    "cpu": PlanBudget(500, 200, {"steps": 10_000, "batch": 16, **_NARROW}),
+    "quick": PlanBudget(100, 20, _NARROW | {"steps": 600}),
+    "cpu": PlanBudget(500, 200, _NARROW | {"steps": 20_000}),
     "paper": PlanBudget(MOST_TEST_PLANS, MOST_TEST_PLANS, {"steps": 200_000}),
 }
 

@@ -14,7 +14,7 @@ HEAD_WIDTH = 128  # at any width: dropout in a narrower head would drown its out
 
 
 class Packing:
-    """Sequences without padding: all first items, longest sequence first, then all second items, and so on."""
+    """Sequences without padding: all first items, longest sequence first, then all second items..."""
 
     def __init__(self, lengths: Sequence[int], longest: int, device: torch.device) -> None:
         starts = list(itertools.accumulate(lengths, initial=0))
