@@ -13,6 +13,7 @@ def sample_record(
     drawn: int | None = None,
     seed: int | None = None,
     primitives: int | None = None,
+    run_digest: str | None = None,
 ) -> dict[str, Any]:
     counts = Counter(len(roof.primitives) for roof in roofs)
     return {
@@ -22,5 +23,6 @@ def sample_record(
         "redrawn_share": 1 - len(roofs) / drawn if drawn else None,
         "seed": seed,
         "primitives": primitives,
+        "run_digest": run_digest,
         "count_shares": {str(count): counts[count] / len(roofs) for count in sorted(counts)},
     }

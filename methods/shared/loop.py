@@ -3,6 +3,7 @@
 import csv
 import dataclasses
 import io
+import sys
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -81,6 +82,8 @@ class Loop:
                 if due:
                     self._write_checkpoint(repeater)
                     saved_at = time.monotonic()
+                if bar.disable and (due or progress.step == step.count):  # a log file gets lines, not a bar
+                    print(f"{title}: step {progress.step:,} of {step.count:,}", file=sys.stderr)
 
     def _check(self, repeater: Repeater, losses: dict[str, float], weights_too: bool) -> None:
         faults = [

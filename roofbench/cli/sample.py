@@ -6,7 +6,7 @@ from roofbench.benchmarks.floorplans import RUN_PREFIX, SAMPLES_A_PLAN
 from roofbench.benchmarks.published import published_runs
 from roofbench.cli import _options
 from roofbench.errors import RoofbenchError
-from roofbench.files import write_record
+from roofbench.files import read_record, write_record
 from roofbench.roofs.file import MAX_PRIMITIVES, write_roofs
 from roofbench.sample_record import sample_record
 
@@ -69,5 +69,6 @@ def command(
         raise RoofbenchError(f"{run}: none of {drawn:,} attempts gave a valid roof; train it for longer")
     write_roofs(out, roofs)
     if record:
-        write_record(record, sample_record(roofs, number, drawn, seed, primitives))
+        run_digest = read_record(run / "run.json").get("digest")
+        write_record(record, sample_record(roofs, number, drawn, seed, primitives, run_digest))
     click.echo(f"{out}: {len(roofs):,} of {number:,} roofs; {failed_share:.1%} of attempts failed", err=True)

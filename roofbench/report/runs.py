@@ -77,6 +77,7 @@ class Sampling(_Record):
     redrawn_share: Share | None = None
     seed: int | None = None
     primitives: int | None = None
+    run_digest: str | None = None
     count_shares: dict[str, Share] = {}
 
 
@@ -190,6 +191,8 @@ def load_run(folder: Path | str) -> Run:
     if not split.test:
         raise RoofbenchError(f"{split_folder}: the split has no test roofs, so nothing can be scored on it")
     sampling = _read(Sampling, folder / "samples.json", "the run has not been sampled")
+    if sampling.run_digest not in (None, training.digest):
+        raise RoofbenchError(f"{folder}: was trained again after it was sampled; sample and score it again")
     scores = _read(_Scores, folder / "scores.json", "the run has not been scored")
     if fault := _mismatch(scores.about, split.test, sampling.delivered):
         raise RoofbenchError(f"{folder / 'scores.json'}: {fault}; score the run again")

@@ -79,3 +79,9 @@ def test_a_damaged_log_names_its_line(folder):
     (folder / "log.csv").write_text("stage,step,loss,value\ngan,1,critic,0.5\ngan,2,cri")
     with pytest.raises(RoofbenchError, match=r"log\.csv, line 3"):
         load_run(folder).curves()
+
+
+def test_scores_of_an_earlier_training_are_refused(folder):
+    edit(folder / "samples.json", "run_digest", "of other weights")
+    with pytest.raises(RoofbenchError, match="trained again after it was sampled"):
+        load_run(folder)
