@@ -1,12 +1,12 @@
 import json
 import struct
 from dataclasses import replace
+from unittest import mock
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
 import trimesh
-from cjio import cityjson
 from click.testing import CliRunner
 
 from roofbench.cli import main
@@ -15,6 +15,11 @@ from roofbench.metrics.exact import exact_distance
 from roofbench.roofs.file import write_roofs
 from tests.geometry import houses
 from tests.geometry.houses import gable, roof
+
+# On import, cjio makes every json.dumps in the process round to six decimals.
+with mock.patch.dict(vars(json.encoder)):
+    from cjio import cityjson
+
 
 SUFFIXES = [".obj", ".glb", ".city.json"]
 SHAPES = [houses.L_SHAPE, houses.COURTYARD, houses.TURRET, houses.STAGGERED, houses.CROSS]

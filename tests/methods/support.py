@@ -19,5 +19,12 @@ def built(name, roofs=ROOFS, budget="smoke", **settings):
     return model_type(budget_settings(name, model_type, budget, settings), counts)
 
 
+def papers_recipe(name):
+    """Undoes all that the smoke budget changes but the widths. Its high rates would amplify rounding."""
+    plain = {"rate": 1e-4, "critic_lead": 1, "he_init": False, "restraint": 0, "batch": 8}
+    return plain if name in CONVOLUTIONAL_GANS else {}
+
+
 def steps_of(name, roofs=ROOFS[::8], dtype=torch.float32, device="cpu", **settings):
+    settings = papers_recipe(name) | settings
     return list(built(name, roofs, **settings).to(device).stages(roofs, Random(0, device, dtype)))

@@ -7,7 +7,7 @@ from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.repeater import Repeater
 from roofbench.methods.shared.run import train_together
 from roofbench.training import roof_run, sample
-from tests.methods.support import PAPER_METHODS, ROOFS, built, steps_of
+from tests.methods.support import PAPER_METHODS, ROOFS, built, papers_recipe, steps_of
 from tests.methods.test_wgan_step import assert_bf16_tracks_fp32, assert_matches_textbook
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -21,7 +21,10 @@ def true_fp32_on_a_side_stream():
 
 def repeaters(name):
     random = Random(0, "cuda")
-    return [Repeater(step, random) for step in built(name).cuda().stages(ROOFS[::8], random)]
+    return [
+        Repeater(step, random)
+        for step in built(name, **papers_recipe(name)).cuda().stages(ROOFS[::8], random)
+    ]
 
 
 def losses(repeater, times=3):
