@@ -48,7 +48,7 @@ def test_sampling_roof_gan(benchmark, peak_memory, roofs, source, number, tuned,
     torch.manual_seed(0)
     method_type = method_class("roof-gan")
     method = method_type(method_type.settings_type(), Counter(len(roof.primitives) for roof in roofs)).eval()
-    method.generator.orientation[-1].bias.data[0] = 1  # untrained, it might draw nothing to decode
+    method.generator.orientation[-2].bias.data[0] = 1  # untrained, it might draw nothing to decode
     sample(method, 16)
     assert len(benchmark.pedantic(sample, (method, number), rounds=1).roofs) == number
 
