@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from roofbench.benchmarks.tables import FLOOR
+from roofbench.cli._inputs import spare
 from roofbench.errors import RoofbenchError
 from roofbench.files import read_record, write_record
 from roofbench.roofs.file import read_roofs, write_roofs
@@ -29,8 +30,7 @@ def command(samples: Path, label: str | None, number: int, budget: str, floor: b
         )
     if (out / "run.json").exists() and read_record(out / "run.json").get("digest"):
         raise RoofbenchError(f"{out}: holds a trained run; choose another folder")
-    if samples.resolve() == (out / "samples.jsonl").resolve():
-        raise RoofbenchError(f"{samples}: would be overwritten; choose another --out")
+    spare([samples], out / "samples.jsonl")
     # A seeded choice, since files are often sorted.
     rng = random.Random(0)
     chosen = [

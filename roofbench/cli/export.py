@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from roofbench.errors import RoofbenchError
+from roofbench.cli._inputs import spare
 
 
 @click.command()
@@ -22,7 +22,6 @@ def command(roofs: Path, out: Path, keep_positions: bool) -> None:
     from roofbench.roofs.file import read_roofs
 
     shapes = read_roofs(roofs)
-    if out.exists() and out.samefile(roofs):
-        raise RoofbenchError(f"{out}: is the roofs file itself; choose another name")
+    spare([roofs], out)
     export(tqdm(shapes, unit="roof", leave=False, disable=None), out, keep_positions)
     click.echo(f"Wrote {len(shapes):,} {'house' if len(shapes) == 1 else 'houses'} to {out}", err=True)

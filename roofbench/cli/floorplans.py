@@ -6,6 +6,7 @@ import click
 
 from roofbench.benchmarks import floorplans as study
 from roofbench.cli import _figures, _options
+from roofbench.cli._inputs import spare
 from roofbench.cli._runs import run_folders_argument
 from roofbench.cli.train import command as train_roofs
 from roofbench.errors import RoofbenchError, unknown_name
@@ -40,7 +41,7 @@ def split(plans: str, group: str, test_plans: int, out: Path) -> None:
     """Hold out one group of plans for testing."""
     from roofbench.floorplans.datasets import load_plans, write_split
 
-    _spare(Path(plans), out / "train.jsonl", out / "test.jsonl")
+    spare([Path(plans)], out / "train.jsonl", out / "test.jsonl")
     trained, tested = write_split(load_plans(plans), group, test_plans, out)
     click.echo(f"{out}: {trained:,} training plans, and {tested:,} test plans of group {group}", err=True)
 
@@ -82,7 +83,7 @@ def sample(run: Path, test: Path, each: int, seed: int, device: str, record: Pat
     """Draw layouts from the trained RUN folder, for the diagram of each plan in TEST."""
     from roofbench.floorplans.file import read_plans, write_plans
 
-    _spare(test, out, record)
+    spare([test], out, record)
     diagrams = [plan.diagram() for plan in read_plans(test)]
 
     from roofbench.floorplans.training import sample_layouts
@@ -112,8 +113,7 @@ def score(test: Path, layouts: Path, metrics: str, as_json: bool, out: Path | No
     names = [name.strip().lower() for name in metrics.split(",")]
     if unknown := [name for name in names if name not in METRICS]:
         raise unknown_name("metric", unknown[0], METRICS)
-    _spare(test, out)
-    _spare(layouts, out)
+    spare([test, layouts], out)
     plans, drawn = read_plans(test), read_plans(layouts, layouts=True)
     try:
         matched = layouts_by_plan(plans, drawn)
@@ -162,7 +162,7 @@ def sample_diagram(run: Path, path: Path, number: int, seed: int, device: str, o
         raise RoofbenchError(
             f"{out}: --out names the layouts file, such as layouts.jsonl; the picture goes beside it"
         )
-    _spare(path, out)
+    spare([path], out)
 
     from roofbench.floorplans.training import sample_layouts
 
@@ -178,9 +178,3 @@ def sample_diagram(run: Path, path: Path, number: int, seed: int, device: str, o
         "Under each is the number of room pairs whose adjacency is not the diagram's."
     )
     _figures.write(diagram_sheet(diagram, shown, caption), picture)
-
-
-def _spare(source: Path, *outputs: Path | None) -> None:
-    for out in outputs:
-        if out and out.exists() and source.exists() and out.samefile(source):
-            raise RoofbenchError(f"{out}: is an input, and would be overwritten; choose another name")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 import click
 
+from roofbench.cli._inputs import spare
 from roofbench.errors import RoofbenchError
 
 if TYPE_CHECKING:
@@ -60,8 +61,9 @@ def command(
     from roofbench.data.importing.reading import holds_authors_houses, read_buildings
     from roofbench.roofs.file import write_roofs
 
-    if out.exists() and (any(map(out.samefile, files)) or not _is_roofs_file(out)):
-        raise RoofbenchError(f"{out}: is an input, or some file other than roofs; choose another --out")
+    spare(files, out)
+    if out.exists() and not _is_roofs_file(out):
+        raise RoofbenchError(f"{out}: is some file other than roofs; choose another --out")
 
     def sources() -> Iterator["Source"]:
         for file in files:

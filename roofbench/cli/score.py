@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from roofbench.errors import RoofbenchError
+from roofbench.cli._inputs import spare
 from roofbench.files import FORMAT, write_record
 
 _INPUT = click.Path(exists=True, path_type=Path)
@@ -45,8 +45,7 @@ def command(
     from roofbench.metrics.scores import metric_names, score
 
     names = metric_names(metrics.split(","))
-    if out and out.exists() and any(path and out.samefile(path) for path in (reference, samples, train)):
-        raise RoofbenchError(f"{out}: is one of the inputs; choose another name for --out")
+    spare([reference, samples, train], out)
     scores = score(
         read_shapes(reference, scale),
         read_shapes(samples, scale, allow_empty=out is not None),  # a method that failed still gets its row

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from roofbench.errors import RoofbenchError
+from roofbench.cli._inputs import spare
 
 
 @click.command()
@@ -31,11 +31,7 @@ def command(
     from roofbench.data.datasets import load_dataset
     from roofbench.data.splits import make_split
 
-    for side in ("train", "test", "fresh"):
-        if (out / f"{side}.jsonl").resolve() == Path(dataset).expanduser().resolve():
-            raise RoofbenchError(
-                f"{dataset}: the split would overwrite its own dataset; choose another --out"
-            )
+    spare([Path(dataset).expanduser()], *(out / f"{side}.jsonl" for side in ("train", "test", "fresh")))
     split = make_split(load_dataset(dataset, test_list), name.lower(), seed, folds, train_size)
     split.write(out)
     sizes = f"{len(split.train)} training, {len(split.test)} test and {len(split.fresh)} fresh"

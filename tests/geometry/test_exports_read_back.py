@@ -152,7 +152,7 @@ def test_hostile_and_repeated_ids_stay_text_and_lose_nothing(tmp_path):
     ("shape", "name", "cause"),
     [
         (houses.GABLE, "houses.stl", "end the name in .obj, .glb or .city.json"),
-        (houses.GABLE, "roofs.jsonl", "is the roofs file itself"),
+        (houses.GABLE, "roofs.jsonl", "is an input"),
         (roof(gable("x", (0, 16), (0, 1e-6))), "houses.obj", "roof 1 ('r') is too thin"),
     ],
 )

@@ -86,7 +86,7 @@ def test_a_wrong_option_names_its_cause(option, cause):
 
 def test_an_input_is_never_overwritten(tmp_path):
     (samples := tmp_path / "samples.jsonl").write_bytes(SAMPLE_FILE.read_bytes())
-    assert "is one of the inputs" in run(REFERENCE, samples, "--metrics=rmmd", "--out", samples).stderr
+    assert "is an input" in run(REFERENCE, samples, "--metrics=rmmd", "--out", samples).stderr
     assert samples.read_bytes() == SAMPLE_FILE.read_bytes()
 
 
