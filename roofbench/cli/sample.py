@@ -48,7 +48,7 @@ def command(
 ) -> None:
     """Draw roofs from the trained RUN folder or, if it is a floorplan run, layouts of a diagram.
 
-    RUN may also be roof-gan or roof-flow: the published weights, trained on the procedural (synthetic) roofs.
+    RUN may also name a method with published weights, such as roof-flow, trained on synthetic roofs.
     """
     run = run if run.exists() else published_runs().get(str(run), run)
     if diagram:

@@ -1,0 +1,47 @@
+"""The committed results stay what the committed code computes, and stay readable."""
+
+import shutil
+
+from click.testing import CliRunner
+
+from roofbench.benchmarks.published import PUBLISHED, published_runs
+from roofbench.cli import main
+from roofbench.files import read_record, write_record
+from roofbench.metrics.diagnostics import validity
+from roofbench.metrics.rmmd import rmmd
+from roofbench.report.runs import load_study
+from roofbench.roofs.file import read_roofs
+
+STUDY = PUBLISHED / "procedural"
+
+
+def roofbench(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
+def test_the_samples_still_get_their_stored_rmmd():
+    result = roofbench("rescore", "--metrics=rmmd")
+    assert result.exit_code == 0, result.output
+    assert len(result.stdout.splitlines()) == len(load_study(STUDY)) > 0
+
+
+def test_rescoring_notices_a_wrong_score(tmp_path):
+    shutil.copytree(STUDY / "random", tmp_path / "random", ignore=shutil.ignore_patterns("seed[1-9]"))
+    path = tmp_path / "random/replay/seed0/scores.json"
+    write_record(path, read_record(path) | {"rmmd": 1.0})
+    result = roofbench("rescore", tmp_path, "--metrics=rmmd")
+    assert "1 score(s) differ" in result.stderr
+
+
+def test_the_published_weights_give_good_roofs(tmp_path):
+    assert "roof-flow" in published_runs()
+    shuffled = read_record(STUDY / "random/shuffled/seed0/scores.json")["rmmd"]
+    for name in published_runs():
+        assert roofbench("sample", name, "-n", 200, "--out", tmp_path / "roofs.jsonl").exit_code == 0
+        roofs = read_roofs(tmp_path / "roofs.jsonl")
+        assert rmmd(read_roofs(STUDY / "random/test.jsonl"), roofs) < shuffled
+        assert validity(roofs) > 0.8
+
+
+def test_the_folder_stays_small():
+    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*") if path.is_file()) < 20e6
