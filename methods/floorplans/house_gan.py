@@ -10,11 +10,11 @@ from roofbench.floorplans.plan import ROOM_TYPES, Diagram, Plan
 from roofbench.methods.floorplans.base import PlanMethod
 from roofbench.methods.floorplans.rooms import SIZE, PlanBatches, Rooms, boxes_of, masks_of
 from roofbench.methods.shared import tape
-from roofbench.methods.shared.convolutional import NOISE, ConvolutionalSettings, image_head
+from roofbench.methods.shared.convolutional import NOISE, ConvolutionalSettings, gan_step, image_head
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Trunk
 from roofbench.methods.shared.kernels import kernels_for
-from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, he_initialise, join
+from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.wgan import Batch, WganStep
 
@@ -100,21 +100,7 @@ class HouseGan(PlanMethod):
             mixing, noise = random.uniform(plans.rooms), random.normal(plans.rooms, NOISE)
             return Batch((masks_of(boxes),), (mixing,), noise, rooms)
 
-        critic = Critic(settings)
-        if settings.he_init:
-            he_initialise(self.generator)
-            he_initialise(critic)
-        yield WatchedStep(
-            settings.steps,
-            self.generator,
-            critic,
-            batches,
-            random,
-            settings.rate,
-            BETAS,
-            average=settings.average,
-            critic_lead=settings.critic_lead,
-        )
+        yield gan_step(settings, self.generator, Critic(settings), batches, random, BETAS, WatchedStep)
 
     def draw(self, diagrams: Sequence[Diagram], random: Random) -> list[Plan]:
         chunk = 4 if random.device.type == "cpu" else 32

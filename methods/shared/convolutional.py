@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from torch import Tensor, nn
 
@@ -15,7 +15,7 @@ from roofbench.methods.shared.layers import Conv, Dense, Restraint, Volume, conv
 from roofbench.methods.shared.roof_batches import RealRoofs, RoofBatches
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tape import Tuned
-from roofbench.methods.shared.wgan import Batch, WganStep
+from roofbench.methods.shared.wgan import BETAS, Batch, WganStep
 from roofbench.roofs.roof import Primitive, Roof
 
 NOISE = 128
@@ -40,6 +40,32 @@ class ConvolutionalSettings(Settings):
     def wide(self, *channels: int) -> list[int]:
         """The paper's sizes of the wide layers, scaled as `head_width` is."""
         return [max(1, size * self.head_width // 256) for size in channels]
+
+
+def gan_step(
+    settings: ConvolutionalSettings,
+    generator: nn.Module,
+    critic: nn.Module,
+    batches: Callable[[], Batch],
+    random: Random,
+    betas: tuple[float, float] = BETAS,
+    step_type: type[WganStep] = WganStep,
+) -> WganStep:
+    """The step that trains these networks by the recipe in `settings`."""
+    if settings.he_init:
+        he_initialise(generator)
+        he_initialise(critic)
+    return step_type(
+        settings.steps,
+        generator,
+        critic,
+        batches,
+        random,
+        settings.rate,
+        betas,
+        settings.average,
+        settings.critic_lead,
+    )
 
 
 def roof_trunk(settings: ConvolutionalSettings) -> Trunk:
@@ -95,20 +121,7 @@ class ConvolutionalGan(Method):
             parts = tuple(part for group in groups for part in group)
             return Batch(parts, tuple(mixing), random.normal(roofs.graphs.nodes, NOISE), roofs.graphs)
 
-        critic = self.critic()
-        if settings.he_init:
-            he_initialise(self.generator)
-            he_initialise(critic)
-        yield WganStep(
-            settings.steps,
-            self.generator,
-            critic,
-            batches,
-            random,
-            settings.rate,
-            average=settings.average,
-            critic_lead=settings.critic_lead,
-        )
+        yield gan_step(settings, self.generator, self.critic(), batches, random)
 
     def draw(self, counts: Sequence[int], random: Random) -> list[Sequence[Primitive]]:
         chunk = 16 if random.device.type == "cpu" else 128

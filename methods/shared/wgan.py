@@ -13,6 +13,7 @@ from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tape import COPIES, Recording, Tangent, Tuned
 
 PENALTY_WEIGHT = 10.0
+BETAS = (0.5, 0.9)
 
 
 class Batch(NamedTuple):
@@ -39,7 +40,7 @@ class WganStep(Step):
         batches: Callable[[], Batch],
         random: Random,
         rate: float,
-        betas: tuple[float, float] = (0.5, 0.9),
+        betas: tuple[float, float] = BETAS,
         average: float = 0.0,
         critic_lead: float = 1.0,
     ) -> None:
