@@ -1,4 +1,4 @@
-"""The pieces of a tuned pass, in plain PyTorch. `triton_kernels` and `winograd` speed the costly ones up."""
+"""The pieces of a tuned pass, in plain PyTorch. `triton_kernels` and `cpu_kernels` speed them up."""
 
 import functools
 import importlib.util
@@ -105,8 +105,8 @@ def kernels_for(device: torch.device, dtype: torch.dtype) -> Kernels:
     if device.type == "cpu":
         keep_freed_memory()
     if device.type == "cpu" and dtype == torch.float32:
-        from roofbench.methods.shared.winograd import WinogradKernels, use_torchs_threads
+        from roofbench.methods.shared.cpu_kernels import CpuKernels, use_torchs_threads
 
         use_torchs_threads()
-        return WinogradKernels()
+        return CpuKernels()
     return Kernels()

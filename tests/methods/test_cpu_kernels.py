@@ -1,0 +1,55 @@
+import itertools
+
+import numba
+import pytest
+import torch
+
+from roofbench.methods.shared.cpu_kernels import CpuKernels
+from roofbench.methods.shared.kernels import Kernels, kernels_for
+from roofbench.methods.shared.layers import Conv
+
+
+@torch.no_grad()
+def assert_equals_pytorch(layer, images, size):
+    torch.manual_seed(0)
+    x = torch.randn(images, size, size, layer.in_channels).permute(0, 3, 1, 2)
+    y, gradient = (torch.randn_like(layer(x), memory_format=torch.channels_last) for _ in range(2))
+
+    def pieces(kernels):
+        return [
+            kernels.forward(layer, x),
+            kernels.tangent(layer, x, y.clone()),
+            kernels.input_gradient(layer, x, y),
+            kernels.weight_gradient(layer, x, y),
+            *kernels.delta(layer, gradient, y, max(1, images - 1)),
+        ]
+
+    tuned = kernels_for(torch.device("cpu"), torch.float32)
+    assert isinstance(tuned, CpuKernels)
+    for found, expected in zip(pieces(tuned), pieces(Kernels()), strict=True):
+        assert (found - expected).norm() <= 1e-5 * expected.norm(), (layer, images, size)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "images", "size", "bare"),
+    [(16, 32, 7, 32, False), (64, 16, 3, 12, True), (16, 16, 2, 4, False)],
+)
+def test_winograds_convolutions_equal_pytorchs(inputs, outputs, images, size, bare):
+    assert_equals_pytorch(Conv(inputs, outputs, bare=bare), images, size)
+
+
+@pytest.mark.parametrize(("kernel", "stride"), [(3, 1), (3, 2), (4, 2)])
+def test_direct_convolutions_equal_pytorchs(kernel, stride):
+    channels = [(1, 1), (2, 3), (6, 4), (3, 8), (26, 12), (16, 40), (33, 2)]
+    for (inputs, outputs), (images, size) in itertools.product(channels, [(3, 32), (1, 8), (29, 4), (5, 2)]):
+        assert_equals_pytorch(Conv(inputs, outputs, kernel, stride, bare=inputs == 2), images, size)
+
+
+def test_threads_share_out_the_images():
+    before = numba.get_num_threads()
+    numba.set_num_threads(numba.config.NUMBA_NUM_THREADS)
+    try:
+        for images in (1, 9):
+            assert_equals_pytorch(Conv(6, 12, 4, 2), images, 16)
+    finally:
+        numba.set_num_threads(before)
