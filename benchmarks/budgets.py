@@ -27,12 +27,20 @@ def _settings(convolutional: Mapping[str, Any], pq_net: Mapping[str, Any], **oth
 
 # The recipes for a CPU, chosen on validation roofs; docs/performance.md has the trials.
 NARROW_GAN = {
-    "critic_width": 4,
-    "head_width": 32,
     "batch": 4,
-    "rate": 1e-3,
-    "critic_lead": 2,
+    "one_pose": True,
+    "noise": 8,
+    "critic_width": 2,
+    "head_width": 16,
+    "taper": 2,
+    "summary_factor": 4,
+    "rate": 4e-3,
+    "beta1": 0.0,
+    "beta2": 0.99,
+    "critic_lead": 3,
     "average": 0.99,
+    "cooling": 0.5,
+    "relative_rates": True,
     "he_init": True,
     "restraint": 0.02,
 }
@@ -45,7 +53,7 @@ BUDGETS = {
         fid_samples=4,
         fid_references=1,
         settings=_settings(
-            NARROW_GAN | {"trunk_width": 8, "head_width": 16},
+            NARROW_GAN | {"trunk_width": 4, "summary_factor": 1},
             _PQ_NET | {"steps": 200, "width": 16},
             roof_flow={"steps": 100},
         ),
@@ -58,11 +66,11 @@ BUDGETS = {
         settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow={"steps": 3000}),
     ),
     "cpu": Budget(
-        steps=30_000,
+        steps=4000,
         samples=1000,
         fid_samples=1000,
         fid_references=None,
-        settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 40_000, "width": 64}),
+        settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 12_000, "width": 32}, roof_flow={"steps": 15_000}),
     ),
     "paper": Budget(steps=200_000, samples=1000, fid_samples=1000, fid_references=None),
 }

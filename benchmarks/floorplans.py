@@ -30,14 +30,21 @@ class PlanBudget(NamedTuple):
     settings: Mapping[str, Any]
 
 
-_NARROW = NARROW_GAN | {"critic_width": 8}
+_NARROW = NARROW_GAN | {
+    "batch": 3,
+    "trunk_width": 8,
+    "critic_width": 4,
+    "rate": 5e-3,
+    "critic_lead": 2,
+    "message_scale": 0.2,
+}
 
 BUDGETS = {
     "smoke": PlanBudget(
         4, 2, {"steps": 4, "batch": 4, "trunk_width": 4, "critic_width": 4, "head_width": 16}
     ),
-    "quick": PlanBudget(100, 20, _NARROW | {"steps": 600}),
-    "cpu": PlanBudget(500, 200, _NARROW | {"steps": 20_000}),
+    "quick": PlanBudget(100, 20, _NARROW | {"steps": 900}),
+    "cpu": PlanBudget(500, 100, _NARROW | {"steps": 5000}),
     "paper": PlanBudget(MOST_TEST_PLANS, MOST_TEST_PLANS, {"steps": 200_000}),
 }
 

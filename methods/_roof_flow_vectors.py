@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from roofbench.methods._roof_flow_relations import KINDS, Array, projected, relations, sides_of, slope
 from roofbench.roofs.roof import Primitive, Roof
-from roofbench.roofs.symmetry import SYMMETRIES, turned
+from roofbench.roofs.symmetry import upright
 from roofbench.roofs.validity import is_valid
 
 FEATURES = 8 + KINDS
@@ -57,7 +57,7 @@ def variants(
         shares = rng.multinomial(size, weights / weights.sum())
         drawn = zip(weighted, shares, strict=True)
         pools[count] = np.concatenate(
-            [_varied(_upright(roof), n, stretch, rng) for (roof, _), n in drawn if n]
+            [_varied(upright(roof), n, stretch, rng) for (roof, _), n in drawn if n]
         )
     return pools
 
@@ -86,17 +86,6 @@ def _parts(roof: Roof) -> list[Roof]:
     whole = roof.primitives
     parts = (Roof(roof.id, whole[:index] + whole[index + 1 :]) for index in range(len(whole)))
     return [part for part in parts if is_valid(part)] if len(whole) > 2 else []
-
-
-def _upright(roof: Roof) -> Roof:
-    """One pose to learn, not 8: the main ridge along x, the other primitives below and to the right."""
-
-    def uprightness(pose: Roof) -> tuple[bool, float]:
-        sums = [sum(primitive.sides) for primitive in pose.primitives]
-        return pose.primitives[0].ridge == "x", sum(sums) - len(sums) * sums[0]
-
-    roof = Roof(roof.id, tuple(sorted(roof.primitives, key=lambda primitive: -primitive.area)))
-    return max((turned(roof, symmetry) for symmetry in SYMMETRIES), key=uprightness)
 
 
 def _varied(roof: Roof, number: int, stretch: float, rng: np.random.Generator) -> Array:

@@ -7,13 +7,13 @@ from torch import Tensor, nn
 
 from roofbench.methods.shared.convolutional import (
     ConvolutionalGan,
-    ConvolutionalSettings,
     GeometryCritic,
     image_head,
     roof_trunk,
 )
 from roofbench.methods.shared.graphs import Graphs
 from roofbench.methods.shared.layers import Dense, Volume, convs
+from roofbench.methods.shared.recipe import ConvolutionalSettings
 from roofbench.methods.shared.roof_batches import RealRoofs
 from roofbench.methods.shared.vectors import ANGLES, KINDS, from_attributes
 from roofbench.roofs.node_images import BACKGROUND, SIZE, decode_box
@@ -28,7 +28,7 @@ class Generator(nn.Module):
     def __init__(self, settings: ConvolutionalSettings) -> None:
         super().__init__()
         self.trunk, self.mask = roof_trunk(settings), image_head(settings, 1)
-        sizes = [max(size, 8) for size in settings.wide(32, 64, 128, 128)]
+        sizes = [max(size, 8) for size in settings.summary(32, 64, 128, 128)]
         self.angles, self.kinds = (
             nn.Sequential(
                 convs(settings.trunk_width, *sizes, kernel=4, stride=2), Dense(4 * sizes[-1], outputs)

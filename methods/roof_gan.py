@@ -8,13 +8,13 @@ from torch import Tensor, nn
 
 from roofbench.methods.shared.convolutional import (
     ConvolutionalGan,
-    ConvolutionalSettings,
     GeometryCritic,
     image_head,
     roof_trunk,
 )
 from roofbench.methods.shared.graphs import Graphs
 from roofbench.methods.shared.layers import Dense, Volume, convs, join
+from roofbench.methods.shared.recipe import ConvolutionalSettings
 from roofbench.methods.shared.roof_batches import RealRoofs
 from roofbench.methods.shared.vectoriser import enforce
 from roofbench.roofs import node_images
@@ -45,7 +45,7 @@ class Generator(nn.Module):
         self.settings, self.trunk = settings, roof_trunk(settings)
         self.orientation, self.cosine = image_head(settings, 3), image_head(settings, 1)
         if settings.relations:
-            sizes = [max(size, 8) for size in settings.wide(48, 64, 128, 256, 512)]
+            sizes = [max(size, 8) for size in settings.summary(48, 64, 128, 256, 512)]
             shrink = convs(2 * settings.trunk_width, *sizes, kernel=4, stride=2, bare_last=True)
             self.relation = nn.Sequential(shrink, Dense(sizes[-1], BITS))
 
@@ -72,7 +72,7 @@ class Critic(nn.Module):
         self.orientation, self.cosine = convs(3 * self.versions, *stem), convs(self.versions, *stem)
         self.geometry = GeometryCritic(settings)
         if settings.relations:
-            sizes = settings.wide(64, 128, 256, 256, 128)
+            sizes = settings.summary(64, 128, 256, 256, 128)
             self.spread = Volume(BITS, 4, SIZE)
             shrink = convs(8 * self.versions + 4 + BITS, *sizes, kernel=4, stride=2, bare_last=True)
             self.relation = nn.Sequential(shrink, Dense(sizes[-1], 1))

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from roofbench.floorplans.plan import CANVAS, LARGEST_GAP, ROOM_TYPES, Plan
+from roofbench.methods.floorplans.house_gan import PlanSettings
 from roofbench.methods.floorplans.rooms import CELL, SIZE
-from roofbench.methods.shared.convolutional import NOISE
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.wgan import Batch
 
@@ -31,12 +31,12 @@ class EdgeList(NamedTuple):
     plan_of_room: Tensor
     plans: int
 
-    def messages(self, x: Tensor) -> Sequence[Tensor]:
+    def messages(self, x: Tensor, scale: float = 1.0) -> Sequence[Tensor]:
         sums = []
         for sign in (1, -1):
             first, _, second = self.edges[self.edges[:, 1] == sign].T
             sources = x.index_select(0, torch.cat([first, second]))
-            sums.append(x.new_zeros(x.shape).index_add(0, torch.cat([second, first]), sources))
+            sums.append(x.new_zeros(x.shape).index_add(0, torch.cat([second, first]), sources, alpha=scale))
         return sums
 
     def pooled(self, x: Tensor) -> Tensor:
@@ -94,4 +94,6 @@ def textbook_batch(
         tensor.to(random.device) for tensor in (preallocated if preallocate else appended)(examples)
     )
     graph = EdgeList(types, edges, plan_of_room, len(plans))
-    return Batch((masks,), (random.uniform(len(types)),), random.normal(len(types), NOISE), graph)
+    return Batch(
+        (masks,), (random.uniform(len(types)),), random.normal(len(types), PlanSettings.noise), graph
+    )

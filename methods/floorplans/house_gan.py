@@ -8,33 +8,36 @@ from torch import Tensor, nn
 
 from roofbench.floorplans.plan import ROOM_TYPES, Diagram, Plan
 from roofbench.methods.floorplans.base import PlanMethod
-from roofbench.methods.floorplans.rooms import SIZE, PlanBatches, Rooms, boxes_of, masks_of
+from roofbench.methods.floorplans.rooms import POSES, SIZE, PlanBatches, Rooms, boxes_of, masks_of, turned
 from roofbench.methods.shared import tape
-from roofbench.methods.shared.convolutional import NOISE, ConvolutionalSettings, gan_step, image_head
+from roofbench.methods.shared.convolutional import image_head
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Trunk
 from roofbench.methods.shared.kernels import kernels_for
 from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
+from roofbench.methods.shared.recipe import ConvolutionalSettings, gan_step
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.wgan import Batch, WganStep
-
-BETAS = (0.5, 0.999)
 
 
 @dataclasses.dataclass(frozen=True)
 class PlanSettings(ConvolutionalSettings):
     batch: int = 32
+    beta2: float = 0.999
+    message_scale: float = 1.0
+    """A constant factor on the sums over rooms, which at a high rate would swamp a room's own volume."""
 
 
 class SumPassing(nn.Module):
     """Conv-MPN: each room joined with the sum of its adjacent rooms and the sum of the others."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, scale: float) -> None:
         super().__init__()
+        self.scale = scale
         self.convs = convs(3 * channels, 2 * channels, 2 * channels, channels)
 
     def forward(self, x: Tensor, rooms: Rooms) -> Tensor:
-        return self.convs(join(x, *rooms.messages(x)))
+        return self.convs(join(x, *rooms.messages(x, self.scale)))
 
 
 class Generator(nn.Module):
@@ -42,9 +45,11 @@ class Generator(nn.Module):
 
     def __init__(self, settings: PlanSettings) -> None:
         super().__init__()
-        width = settings.trunk_width
-        start = Volume(NOISE + len(ROOM_TYPES), width, 8)
-        self.trunk = Trunk(start, [SumPassing(width), SumPassing(width)], width)
+        self.trunk = Trunk(
+            settings.noise + len(ROOM_TYPES),
+            settings.levels(settings.trunk_width)[::-1],
+            lambda width: SumPassing(width, settings.message_scale),
+        )
         self.mask = image_head(settings, 1)
 
     def forward(self, noise: Tensor, rooms: Rooms) -> tuple[Tensor]:
@@ -54,16 +59,14 @@ class Generator(nn.Module):
 class Critic(nn.Module):
     def __init__(self, settings: PlanSettings) -> None:
         super().__init__()
-        width, of_type = settings.critic_width, -(-settings.critic_width // 2)
+        width, coarse, coarsest = settings.levels(settings.critic_width)
+        of_type = -(-width // 2)
         self.types = Volume(len(ROOM_TYPES), of_type, SIZE)
         self.encode = convs(1 + of_type, width, width, width)
-        self.fine, self.halve, self.coarse = (
-            SumPassing(width),
-            Conv(width, width, stride=2),
-            SumPassing(width),
-        )
-        self.summary = convs(width, width, *settings.wide(256, 128, 128), stride=2)
-        self.score = Dense(settings.wide(128)[0], 1)
+        self.fine, self.halve = SumPassing(width, settings.message_scale), Conv(width, coarse, stride=2)
+        self.coarse = SumPassing(coarse, settings.message_scale)
+        self.summary = convs(coarse, coarsest, *settings.summary(256, 128, 128), stride=2)
+        self.score = Dense(settings.summary(128)[0], 1)
 
     def forward(self, parts: Sequence[Tensor], rooms: Rooms) -> Tensor:
         (masks,) = parts
@@ -93,14 +96,15 @@ class HouseGan(PlanMethod):
         self.generator = Generator(settings)
 
     def stages(self, items: Sequence[Plan], random: Random) -> Iterator[Step]:
-        settings, plans = self.settings, PlanBatches(items, self.settings.batch, random)
+        settings = self.settings
+        plans = PlanBatches(items, settings.batch, random, settings.one_pose)
 
         def batches() -> Batch:
             boxes, rooms = plans.draw()
-            mixing, noise = random.uniform(plans.rooms), random.normal(plans.rooms, NOISE)
+            mixing, noise = random.uniform(plans.rooms), random.normal(plans.rooms, settings.noise)
             return Batch((masks_of(boxes),), (mixing,), noise, rooms)
 
-        yield gan_step(settings, self.generator, Critic(settings), batches, random, BETAS, WatchedStep)
+        yield gan_step(settings, self.generator, Critic(settings), batches, random, WatchedStep)
 
     def draw(self, diagrams: Sequence[Diagram], random: Random) -> list[Plan]:
         chunk = 4 if random.device.type == "cpu" else 32
@@ -108,5 +112,8 @@ class HouseGan(PlanMethod):
         for start in range(0, len(diagrams), chunk):
             rooms = Rooms.of_diagrams(diagrams[start : start + chunk], random.device)
             with tape.Tuned(kernels_for(random.device, random.dtype)).active():
-                boxes.append(boxes_of(*self.generator(random.normal(len(rooms.types), NOISE), rooms)))
+                drawn = boxes_of(*self.generator(random.normal(len(rooms.types), self.settings.noise), rooms))
+            if self.settings.one_pose:
+                drawn = turned(drawn, random.integers(POSES, len(rooms.members))[rooms.members.argmax(dim=0)])
+            boxes.append(drawn)
         return self.layouts(diagrams, torch.cat(boxes))

@@ -11,6 +11,7 @@ from roofbench.methods.shared.device import Random
 
 SIZE = 32
 CELL = CANVAS // SIZE
+POSES = 8
 _MIXES_TRIED = 100_000
 
 
@@ -44,9 +45,9 @@ class Rooms(NamedTuple):
         adjacent = torch.block_diag(*(torch.from_numpy(diagram.adjacent) for diagram in diagrams))
         return cls.of(types, adjacent.to(device), plan_of_room, len(diagrams))
 
-    def messages(self, x: Tensor) -> Sequence[Tensor]:
+    def messages(self, x: Tensor, scale: float = 1.0) -> Sequence[Tensor]:
         """For each room, the sum of its adjacent rooms' volumes, and the sum of its plan's other rooms'."""
-        sums = (self._sums(links, x).view(len(x), *x.shape[2:], -1) for links in self.links)
+        sums = (self._sums(links, x).view(len(x), *x.shape[2:], -1) for links in self.links * scale)
         return [one.permute(0, 3, 1, 2) for one in sums]
 
     def pooled(self, x: Tensor) -> Tensor:
@@ -92,7 +93,7 @@ class PlanBatches:
     it. Here each step takes one of many random mixes, all of the median total, so shapes are still static.
     """
 
-    def __init__(self, plans: Sequence[Plan], batch: int, random: Random) -> None:
+    def __init__(self, plans: Sequence[Plan], batch: int, random: Random, one_pose: bool = False) -> None:
         plans = sorted(plans, key=lambda plan: len(plan.types))
         sizes = torch.tensor([len(plan.types) for plan in plans])
         tried = sizes[Random(0).integers(len(plans), _MIXES_TRIED, batch)]
@@ -103,6 +104,10 @@ class PlanBatches:
         rooms_by_size = self._choices * torch.arange(len(self._choices), device=random.device)
         self._first_rooms = rooms_by_size.cumsum(0) - rooms_by_size
         self._types, self._boxes = stacked(plans, random.device)
+        self._poses = 1 if one_pose else POSES
+        if one_pose:
+            poses = torch.tensor([_upright_pose(plan) for plan in plans]).repeat_interleave(sizes)
+            self._boxes = turned(self._boxes, poses.to(random.device))
 
     def draw(self) -> tuple[Tensor, Rooms]:
         """The rooms' boxes, and their diagrams."""
@@ -112,11 +117,18 @@ class PlanBatches:
         plan_of_room = torch.searchsorted(ends, places, right=True)
         firsts = self._first_rooms[sizes] + picks % self._choices[sizes] * sizes
         rows = (firsts - (ends - sizes))[plan_of_room] + places
-        boxes = _turned(self._boxes[rows], symmetries[plan_of_room])
+        boxes = turned(self._boxes[rows], symmetries[plan_of_room] % self._poses)
         return boxes, Rooms.of(self._types[rows], touching(boxes), plan_of_room, len(sizes))
 
 
-def _turned(boxes: Tensor, symmetries: Tensor) -> Tensor:
+def _upright_pose(plan: Plan) -> int:
+    """The symmetry that puts the largest room right of the middle, and by less than that below it."""
+    x0, y0, x1, y1 = max(filter(None, plan.boxes), key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))
+    right, down = x0 + x1 - CANVAS, y0 + y1 - CANVAS
+    return (right < 0) + 2 * (down < 0) + 4 * (abs(down) > abs(right))
+
+
+def turned(boxes: Tensor, symmetries: Tensor) -> Tensor:
     """Mirrors x if bit 0 is set, then y if bit 1 is, then swaps the axes if bit 2 is."""
     bits = (symmetries[:, None, None] >> torch.arange(3, device=boxes.device) & 1).bool()
     corners = boxes.view(-1, 2, 2)

@@ -50,8 +50,8 @@ def _parsed(key: str, text: str, default: Any) -> Any:
     if not least <= value < math.inf:
         kind = "a whole number" if isinstance(default, int) else "a number"
         raise RoofbenchError(f"the setting {key} must be {kind} of at least {least}, not {text!r}")
-    if key == "average" and value >= 1:
-        raise RoofbenchError(f"the setting average must be below 1, not {text!r}")
+    if key in ("average", "beta1", "beta2") and value >= 1:
+        raise RoofbenchError(f"the setting {key} must be below 1, not {text!r}")
     return value
 
 

@@ -1,80 +1,33 @@
-"""What Roof-GAN and House-GAN share: the recipe, the generator's trunk, and the critic of whole roofs."""
+"""What Roof-GAN and House-GAN share: the generator's trunk, the critic of whole roofs, and sampling."""
 
-import dataclasses
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from torch import Tensor, nn
 
 from roofbench.errors import RoofbenchError
-from roofbench.methods.shared.base import Method, Settings
+from roofbench.methods.shared.base import Method
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Graphs, MaxPassing, Trunk
 from roofbench.methods.shared.kernels import kernels_for
-from roofbench.methods.shared.layers import Conv, Dense, Restraint, Volume, convs, he_initialise, join
+from roofbench.methods.shared.layers import Conv, Dense, Restraint, convs, join
+from roofbench.methods.shared.recipe import ConvolutionalSettings, gan_step
 from roofbench.methods.shared.roof_batches import RealRoofs, RoofBatches
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tape import Tuned
-from roofbench.methods.shared.wgan import BETAS, Batch, WganStep
+from roofbench.methods.shared.wgan import Batch
 from roofbench.roofs.roof import Primitive, Roof
-
-NOISE = 128
-
-
-@dataclasses.dataclass(frozen=True)
-class ConvolutionalSettings(Settings):
-    batch: int = 16
-    rate: float = 1e-4
-    critic_lead: float = 1.0
-    """The critic's rate, as a multiple of the generator's."""
-    average: float = 0.0
-    """The decay of a moving average of the generator's weights, used for sampling; 0 is none."""
-    he_init: bool = False
-    """Start from weights that keep a signal's size. Through PyTorch's own, it fades."""
-    restraint: float = 0.0
-    """The weight of a penalty on the generator's logits beyond +-4; see `Restraint`."""
-    trunk_width: int = 16
-    critic_width: int = 16
-    head_width: int = 256
-
-    def wide(self, *channels: int) -> list[int]:
-        """The paper's sizes of the wide layers, scaled as `head_width` is."""
-        return [max(1, size * self.head_width // 256) for size in channels]
-
-
-def gan_step(
-    settings: ConvolutionalSettings,
-    generator: nn.Module,
-    critic: nn.Module,
-    batches: Callable[[], Batch],
-    random: Random,
-    betas: tuple[float, float] = BETAS,
-    step_type: type[WganStep] = WganStep,
-) -> WganStep:
-    """The step that trains these networks by the recipe in `settings`."""
-    if settings.he_init:
-        he_initialise(generator)
-        he_initialise(critic)
-    return step_type(
-        settings.steps,
-        generator,
-        critic,
-        batches,
-        random,
-        settings.rate,
-        betas,
-        settings.average,
-        settings.critic_lead,
-    )
+from roofbench.roofs.symmetry import SYMMETRIES, turned
 
 
 def roof_trunk(settings: ConvolutionalSettings) -> Trunk:
-    width = settings.trunk_width
-    return Trunk(Volume(NOISE, width, 8), [MaxPassing(width), MaxPassing(width)], width)
+    return Trunk(settings.noise, settings.levels(settings.trunk_width)[::-1], MaxPassing)
 
 
 def image_head(settings: ConvolutionalSettings, outputs: int) -> nn.Sequential:
-    layers = convs(settings.trunk_width, *settings.wide(256, 128), outputs, bare_last=True)
+    layers = convs(
+        settings.trunk_width, settings.head_width, max(1, settings.head_width // 2), outputs, bare_last=True
+    )
     return layers.append(Restraint(settings.restraint))
 
 
@@ -83,12 +36,14 @@ class GeometryCritic(nn.Module):
 
     def __init__(self, settings: ConvolutionalSettings, extra: int = 0) -> None:
         super().__init__()
-        width = 2 * settings.critic_width
-        self.fine, self.halve = MaxPassing(width), Conv(width, max(1, width - extra), stride=2)
-        width = self.halve.out_channels + extra
-        self.coarse = MaxPassing(width)
-        self.summary = convs(width, width, *settings.wide(256, 128, 128), stride=2, bare_last=True)
-        self.score = Dense(settings.wide(128)[0], 1)
+        fine, coarse, coarsest = settings.levels(2 * settings.critic_width)
+        self.fine, self.halve = MaxPassing(fine), Conv(fine, max(1, coarse - extra), stride=2)
+        coarse = self.halve.out_channels + extra
+        self.coarse = MaxPassing(coarse)
+        self.summary = convs(
+            coarse, max(coarse, coarsest), *settings.summary(256, 128, 128), stride=2, bare_last=True
+        )
+        self.score = Dense(settings.summary(128)[0], 1)
 
     def forward(self, x: Tensor, graphs: Graphs, *extra: Tensor) -> Tensor:
         x = self.halve(self.fine(x, graphs))
@@ -113,13 +68,16 @@ class ConvolutionalGan(Method):
     def stages(self, items: Sequence[Roof], random: Random) -> Iterator[Step]:
         if max(self.counts) < 2:
             raise RoofbenchError(f"{self.label} needs training roofs with at least two primitives")
-        settings, roofs = self.settings, RoofBatches(items, self.settings.batch, random)
+        settings = self.settings
+        roofs = RoofBatches(items, settings.batch, random, settings.one_pose)
 
         def batches() -> Batch:
             groups = [group for group in self.real_parts(roofs.draw()) if group]
             mixing = [factor for group in groups for factor in [random.uniform(len(group[0]))] * len(group)]
             parts = tuple(part for group in groups for part in group)
-            return Batch(parts, tuple(mixing), random.normal(roofs.graphs.nodes, NOISE), roofs.graphs)
+            return Batch(
+                parts, tuple(mixing), random.normal(roofs.graphs.nodes, settings.noise), roofs.graphs
+            )
 
         yield gan_step(settings, self.generator, self.critic(), batches, random)
 
@@ -129,5 +87,8 @@ class ConvolutionalGan(Method):
         for start in range(0, len(counts), chunk):
             graphs = Graphs(counts[start : start + chunk], random.device)
             with Tuned(kernels_for(random.device, random.dtype)).active():
-                roofs += self.decode(random.normal(graphs.nodes, NOISE), graphs)
-        return roofs
+                roofs += self.decode(random.normal(graphs.nodes, self.settings.noise), graphs)
+        if not self.settings.one_pose:
+            return roofs
+        poses = random.integers(len(SYMMETRIES), len(roofs)).tolist()
+        return [turned(Roof("", tuple(one)), k).primitives for one, k in zip(roofs, poses, strict=True)]

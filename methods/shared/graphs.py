@@ -1,14 +1,14 @@
 """A batch of small complete graphs as one stack of nodes, and message passing over it."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 
 from roofbench.methods.shared import tape
 from roofbench.methods.shared.kernels import Neighbours
-from roofbench.methods.shared.layers import convs, upsample
+from roofbench.methods.shared.layers import Volume, convs, upsample
 from roofbench.roofs.relations import pairs
 
 
@@ -92,10 +92,10 @@ class MaxPassing(nn.Module):
 class Trunk(nn.Module):
     """Every convolutional generator's start: a volume at 8 x 8, then rounds of passing and upsampling."""
 
-    def __init__(self, start: nn.Module, passings: Sequence[nn.Module], channels: int) -> None:
+    def __init__(self, inputs: int, widths: Sequence[int], passing: Callable[[int], nn.Module]) -> None:
         super().__init__()
-        self.start, self.passings = start, nn.ModuleList(passings)
-        self.upsamplings = nn.ModuleList(upsample(channels) for _ in passings)
+        self.start, self.passings = Volume(inputs, widths[0], 8), nn.ModuleList(map(passing, widths[:-1]))
+        self.upsamplings = nn.ModuleList(upsample(*step) for step in itertools.pairwise(widths))
 
     def forward(self, x: Tensor, graphs: object) -> Tensor:
         x = self.start(x)

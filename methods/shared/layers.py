@@ -97,8 +97,8 @@ def convs(*channels: int, kernel: int = 3, stride: int = 1, bare_last: bool = Fa
     )
 
 
-def upsample(channels: int) -> nn.Sequential:
-    return nn.Sequential(nn.ConvTranspose2d(channels, channels, 4, 2, 1), nn.LeakyReLU(SLOPE, inplace=True))
+def upsample(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.ConvTranspose2d(inputs, outputs, 4, 2, 1), nn.LeakyReLU(SLOPE, inplace=True))
 
 
 def join(*volumes: Tensor) -> Tensor:

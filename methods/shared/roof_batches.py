@@ -14,7 +14,7 @@ from roofbench.methods.shared.vectors import attributes
 from roofbench.roofs.node_images import SIZE, encode, turned_image
 from roofbench.roofs.relations import bit_order, relation_bits
 from roofbench.roofs.roof import Roof
-from roofbench.roofs.symmetry import SYMMETRIES, turned
+from roofbench.roofs.symmetry import SYMMETRIES, turned, upright
 
 
 class Picker:
@@ -31,13 +31,13 @@ class Picker:
         self._node_places = self._tensor([node for size in mix for node in range(size)])
         self._pair_places = self._tensor([pair for size in mix for pair in range(size * (size - 1) // 2)])
 
-    def pick(self) -> tuple[Tensor, Tensor, Tensor]:
+    def pick(self, poses: int = len(SYMMETRIES)) -> tuple[Tensor, Tensor, Tensor]:
         """The rows of the picked nodes and pairs among those of all items, and a symmetry for each item."""
         draws = self.random.integers(2**31, 2, len(self._first))
         items = self._first + draws[0] % self._choices
         nodes = self._node_starts[items][self.graphs.graph_of_node] + self._node_places
         pairs = self._pair_starts[items][self.graphs.graph_of_pair] + self._pair_places
-        return nodes, pairs, draws[1] % len(SYMMETRIES)
+        return nodes, pairs, draws[1] % poses
 
     def _tensor(self, values: Sequence[int] | np.ndarray) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.random.device)
@@ -53,11 +53,15 @@ class RealRoofs(NamedTuple):
 
 
 class RoofBatches:
-    def __init__(self, roofs: Sequence[Roof], batch: int, random: Random) -> None:
-        roofs = sorted(roofs, key=lambda roof: len(roof.primitives))
+    def __init__(self, roofs: Sequence[Roof], batch: int, random: Random, one_pose: bool = False) -> None:
+        self._poses = 1 if one_pose else len(SYMMETRIES)
+        roofs = sorted(map(upright, roofs) if one_pose else roofs, key=lambda roof: len(roof.primitives))
         sizes = [len(roof.primitives) for roof in roofs]
         self.picker = Picker(sizes, batch, random)
         self.graphs = self.picker.graphs
+        self._pair_of = self.graphs.ends.new_zeros(self.graphs.nodes, self.graphs.nodes)
+        self._pair_of[self.graphs.ends.unbind(dim=1)] = torch.arange(self.graphs.pairs, device=random.device)
+        self._pair_of = self._pair_of + self._pair_of.T
         images = np.empty((sum(sizes), 4, SIZE, SIZE), np.float32)
         for roof, end in zip(roofs, np.cumsum(sizes), strict=True):
             images[end - len(roof.primitives) : end] = encode(roof)
@@ -78,7 +82,10 @@ class RoofBatches:
         self._attributes = torch.tensor(primitives, device=random.device)
 
     def draw(self) -> RealRoofs:
-        nodes, pairs, symmetries = self.picker.pick()
+        nodes, pairs, symmetries = self.picker.pick(self._poses)
+        # A generator's nodes have no order, so a critic of pairs could tell real roofs by theirs.
+        order = (self.graphs.graph_of_node + self.picker.random.uniform(len(nodes)) / 2).argsort()
+        nodes, pairs = nodes[order], pairs[self._pair_of[order[self.graphs.ends].unbind(dim=1)]]
         of_nodes, of_pairs = symmetries[self.graphs.graph_of_node], symmetries[self.graphs.graph_of_pair]
         images = self._images[nodes[:, None], self._pixel_orders[of_nodes]]
         return RealRoofs(

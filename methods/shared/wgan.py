@@ -1,6 +1,7 @@
 """The WGAN-GP step that every GAN here uses."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -13,7 +14,22 @@ from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tape import COPIES, Recording, Tangent, Tuned
 
 PENALTY_WEIGHT = 10.0
-BETAS = (0.5, 0.9)
+
+
+class Rates(NamedTuple):
+    """How Adam moves both networks."""
+
+    rate: float
+    beta1: float = 0.5
+    beta2: float = 0.9
+    critic_lead: float = 1.0
+    """The critic's rate, as a multiple of the generator's."""
+    average: float = 0.0
+    """The decay of a moving average of the generator's weights, used for sampling; 0 is none."""
+    cooling: float = 0.0
+    """The share of the steps, at the end, over which the rates fall to 0."""
+    relative_rates: bool = False
+    """Whether a rate is a share of the size of each layer's first weights."""
 
 
 class Batch(NamedTuple):
@@ -39,22 +55,28 @@ class WganStep(Step):
         critic: nn.Module,
         batches: Callable[[], Batch],
         random: Random,
-        rate: float,
-        betas: tuple[float, float] = BETAS,
-        average: float = 0.0,
-        critic_lead: float = 1.0,
+        rates: Rates,
     ) -> None:
         self.generator, self.batches, self.dtype = generator, batches, random.dtype
         self.kernels = kernels_for(random.device, random.dtype)
         self.critic = critic.to(random.device).requires_grad_(False)
+        self.cooling, self.full_rates = rates.cooling, (rates.rate, rates.rate * rates.critic_lead)
+        adam = partial(
+            Optimiser, betas=(rates.beta1, rates.beta2), dtype=self.dtype, relative=rates.relative_rates
+        )
         super().__init__(
             "gan",
             count,
-            generator=Optimiser(generator, rate, betas, random.dtype, average),
-            critic=Optimiser(critic, rate * critic_lead, betas, random.dtype),
+            generator=adam(generator, self.full_rates[0], average=rates.average),
+            critic=adam(critic, self.full_rates[1]),
         )
 
     def __call__(self) -> dict[str, Tensor]:
+        if self.cooling:
+            for optimiser, rate in zip(self.optimisers.values(), self.full_rates, strict=True):
+                optimiser.rate.copy_(
+                    rate * ((1 - optimiser.updates / self.count) / self.cooling).clamp(max=1)
+                )
         batch = self.batches()
         with Tuned(self.kernels).active():
             # The critic's update leaves the generator as it is, so one pass serves both updates.

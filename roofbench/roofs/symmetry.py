@@ -43,3 +43,14 @@ def _turned_ring(ring: NDArray[np.float64], symmetry: int) -> NDArray[np.float64
     x = _MIRROR - x if symmetry & 1 else x
     y = _MIRROR - y if symmetry & 2 else y
     return np.column_stack((y, x, height) if symmetry & 4 else (x, y, height))
+
+
+def upright(roof: Roof) -> Roof:
+    """One pose of the 8: the largest primitive first, its ridge along x, the others below and right."""
+
+    def uprightness(pose: Roof) -> tuple[bool, float]:
+        sums = [sum(primitive.sides) for primitive in pose.primitives]
+        return pose.primitives[0].ridge == "x", sum(sums) - len(sums) * sums[0]
+
+    roof = Roof(roof.id, tuple(sorted(roof.primitives, key=lambda primitive: -primitive.area)))
+    return max((turned(roof, symmetry) for symmetry in SYMMETRIES), key=uprightness)

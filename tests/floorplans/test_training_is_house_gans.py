@@ -126,3 +126,16 @@ def test_rare_large_plans_are_trained_on_and_do_not_swell_the_batch():
         24 / 3024, rel=0.4
     )
     assert drawn[8] / 9600 == pytest.approx(300 / 3024, rel=0.1)
+
+
+def test_one_pose_shows_each_plan_one_way_with_its_largest_room_in_one_octant():
+    plans = [plan for plan in PLANS[:12] if len(plan.types) > 3]
+    batches, seen = PlanBatches(plans, 16, Random(0), one_pose=True), set()
+    for _ in range(20):
+        boxes, rooms = batches.draw()
+        for own in (boxes[members] for members in rooms.members.bool()):
+            seen.add(tuple(own.flatten().tolist()))
+            largest = own[(own[:, 2:] - own[:, :2]).prod(dim=1).argmax()]
+            right, down = largest[:2] + largest[2:] - CANVAS
+            assert right >= down >= 0
+    assert len(seen) == len(plans)

@@ -2,10 +2,11 @@ from collections import Counter
 
 import torch
 
-from roofbench.benchmarks.budgets import CONVOLUTIONAL_GANS, PQ_NETS
+from roofbench.benchmarks.budgets import CONVOLUTIONAL_GANS, NARROW_GAN, PQ_NETS
 from roofbench.data.datasets import load_dataset
 from roofbench.methods import method_class
 from roofbench.methods.shared.device import Random
+from roofbench.methods.shared.recipe import ConvolutionalSettings
 from roofbench.training import budget_settings
 
 PAPER_METHODS = [*PQ_NETS, *CONVOLUTIONAL_GANS]
@@ -21,7 +22,8 @@ def built(name, roofs=ROOFS, budget="smoke", **settings):
 
 def papers_recipe(name):
     """Undoes all that the smoke budget changes but the widths. Its high rates would amplify rounding."""
-    plain = {"rate": 1e-4, "critic_lead": 1, "he_init": False, "restraint": 0, "batch": 8}
+    changed = (key for key in NARROW_GAN if not key.endswith(("width", "taper", "factor")))
+    plain = {key: getattr(ConvolutionalSettings, key) for key in changed} | {"batch": 8}
     return plain if name in CONVOLUTIONAL_GANS else {}
 
 

@@ -1,0 +1,64 @@
+"""The settings of every convolutional GAN, for roofs or floorplans, and the step that follows from them."""
+
+import dataclasses
+from collections.abc import Callable
+
+from torch import nn
+
+from roofbench.methods.shared.base import Settings
+from roofbench.methods.shared.device import Random
+from roofbench.methods.shared.layers import he_initialise
+from roofbench.methods.shared.wgan import Batch, Rates, WganStep
+
+
+@dataclasses.dataclass(frozen=True)
+class ConvolutionalSettings(Settings):
+    """The defaults are the paper's. docs/methods.md says why a short run needs the others."""
+
+    batch: int = 16
+    one_pose: bool = False
+    """Train on each example in one of its 8 poses, and turn the samples at random."""
+
+    noise: int = 128
+    trunk_width: int = 16
+    critic_width: int = 16
+    head_width: int = 256
+    taper: int = 1
+    """The factor by which the trunk and the critic widen wherever the resolution halves."""
+    summary_factor: int = 1
+    """Widens the layers that shrink an image to a vector. They cost little."""
+
+    rate: float = 1e-4
+    beta1: float = 0.5
+    beta2: float = 0.9
+    critic_lead: float = 1.0
+    average: float = 0.0
+    cooling: float = 0.0
+    relative_rates: bool = False
+    he_init: bool = False
+    """Start from weights that keep a signal's size. Through PyTorch's own, it fades."""
+    restraint: float = 0.0
+    """The weight of a penalty on the generator's logits beyond +-4; see `Restraint`."""
+
+    def levels(self, width: int) -> list[int]:
+        """The widths at 32, 16 and 8 pixels a side."""
+        return [width * self.taper**level for level in range(3)]
+
+    def summary(self, *channels: int) -> list[int]:
+        """The paper's sizes of the layers that shrink an image, scaled as the heads are."""
+        return [max(1, size * self.head_width * self.summary_factor // 256) for size in channels]
+
+
+def gan_step(
+    settings: ConvolutionalSettings,
+    generator: nn.Module,
+    critic: nn.Module,
+    batches: Callable[[], Batch],
+    random: Random,
+    step_type: type[WganStep] = WganStep,
+) -> WganStep:
+    if settings.he_init:
+        he_initialise(generator)
+        he_initialise(critic)
+    rates = Rates(**{name: getattr(settings, name) for name in Rates._fields})
+    return step_type(settings.steps, generator, critic, batches, random, rates)
