@@ -2,33 +2,44 @@
 
 import re
 import sys
-from pathlib import Path
 
-import roofbench.workflow
 from roofbench.errors import RoofbenchError
 from roofbench.provenance import source_digest
 from roofbench.workflow.announcement import announcement
 from roofbench.workflow.commands import Commands
 from roofbench.workflow.config import parse_config
+from roofbench.workflow.floorplans import PlanCommands, PlanStudy
 from roofbench.workflow.study import Study
 
 try:
     study = Study(parse_config(config))
+    plan_study = PlanStudy(study.config)
 except RoofbenchError as error:
     sys.exit(f"Error: {error}")
-commands = Commands(study)
+commands, plan_commands = Commands(study), PlanCommands(plan_study)
 OUT, TABLE, FIGURE, BOTH = study.outputs, (".md", ".csv", ".tex"), (".png", ".pdf"), ("table1", "table2")
 GPUS = int(study.config.device == "cuda" and not study.config.cards)  # asked of a cluster only
 CORES = 12 if study.config.cluster else workflow.cores
 THREADS = 1 if study.config.device == "cuda" else max(1, CORES // 6)  # Table 1 has about six long jobs
 
 
-def row(wildcards):
-    return study.rows[wildcards.run]
+def of_run(function):
+    """Lets a rule ask `function(commands, row)` about its run, in whichever study that is."""
+
+    def of_wildcards(wildcards):
+        own = commands if wildcards.run in study.rows else plan_commands
+        return function(own, own.study.rows[wildcards.run])
+
+    return of_wildcards
+
+
+def untracked(function):
+    """Snakemake does not rerun a job for a change in a parameter that takes `output`."""
+    return lambda wildcards, output: function(wildcards)
 
 
 wildcard_constraints:
-    run=re.escape(study.folder) + r"/\w+/[^/]+/seed\d+",
+    run=f"({re.escape(study.folder)}|{re.escape(plan_study.folder)})" + r"/\w+/[^/]+/seed\d+",
     split=r"\w+",
 
 
@@ -64,7 +75,18 @@ summary("figure5", ["figure", "figure5"], ["table1"], FIGURE)
 summary("report", ["report"], BOTH, [".html"], published=True)
 
 
-include: Path(roofbench.workflow.__file__).with_name("floorplans.smk")
+rule floorplans:
+    localrule: True
+    input:
+        plan_study.needs("floorplans"),
+    output:
+        multiext(f"{plan_study.outputs}/floorplans", *TABLE, *FIGURE),
+    params:
+        table=lambda _: plan_commands.summary(["floorplans", "table"], ["floorplans"], "floorplans"),
+        figure=lambda _: plan_commands.summary(["floorplans", "figure"], ["floorplans"], "floorplans"),
+        code=lambda _: source_digest("roofbench.floorplans.table", "roofbench.floorplans.study_figure"),
+    shell:
+        "{params.table} && {params.figure}"
 
 
 rule figures:
@@ -92,18 +114,31 @@ rule split:
         "{params.command}"
 
 
-# Snakemake does not track a parameter that takes `output`: the stamp's name already says when to train again.
+rule split_plans:
+    localrule: True
+    input:
+        plan_study.source_files,
+    output:
+        multiext(plan_study.folder + "/{split}/", "train.jsonl", "test.jsonl", "split.json"),
+    params:
+        command=lambda wildcards: plan_commands.split(wildcards.split),
+        dataset=lambda _: plan_study.dataset_digest,
+    shell:
+        "{params.command}"
+
+
+# The stamp's name already says when to train again.
 rule train:
     input:
-        lambda wildcards: study.training_file(row(wildcards).split),
+        of_run(lambda own, row: own.study.training_file(row.split)),
     output:
         touch("{run}/.trained-{digest}"),
     params:
-        command=lambda wildcards, output: commands.train([row(wildcards)]),
+        command=untracked(of_run(lambda own, row: own.train([row]))),
     priority: 1
     threads: THREADS
     resources:
-        gpu=lambda wildcards: GPUS * row(wildcards).trains,
+        gpu=of_run(lambda _, row: GPUS * row.trains),
     shell:
         "{params.command}"
 
@@ -126,17 +161,17 @@ for name, rows in commands.shared_trainings().items():
 
 rule sample:
     input:
-        lambda wildcards: row(wildcards).file or study.stamp(row(wildcards)),
+        of_run(lambda own, row: own.study.to_sample(row)),
     output:
         "{run}/samples.jsonl",
         "{run}/samples.json",
     params:
-        card=lambda wildcards, output: commands.on_card(row(wildcards)),
-        command=lambda wildcards: commands.sample(row(wildcards)),
-        code=lambda _: source_digest("roofbench.methods.shared.sampling"),
+        card=untracked(of_run(Commands.on_card)),
+        command=of_run(lambda own, row: own.sample(row)),
+        code=of_run(lambda own, _: source_digest(own.study.sampling_module)),
     threads: THREADS
     resources:
-        gpu=lambda wildcards: GPUS * row(wildcards).trains,
+        gpu=of_run(lambda _, row: GPUS * row.trains),
     shell:
         "{params.card}{params.command}"
 
@@ -144,13 +179,13 @@ rule sample:
 rule score:
     input:
         "{run}/samples.jsonl",
-        lambda wildcards: [f"{study.folder}/{row(wildcards).split}/{side}.jsonl" for side in ("train", "test")],
+        of_run(lambda own, row: own.study.to_score_against(row)),
     output:
         "{run}/scores.json",
     params:
-        card=lambda wildcards, output: commands.on_card(row(wildcards)),
-        command=lambda wildcards: commands.score(row(wildcards)),
-        code=lambda _: source_digest("roofbench.metrics.scores"),
+        card=untracked(of_run(Commands.on_card)),
+        command=of_run(lambda own, row: own.score(row)),
+        code=of_run(lambda own, _: source_digest(own.study.scoring_module)),
     threads: THREADS
     resources:
         gpu=GPUS,

@@ -18,7 +18,7 @@ from roofbench.methods.shared.roof_batches import Picker
 from roofbench.methods.shared.sequence_autoencoder import Packing, SequenceAutoencoder
 from roofbench.methods.shared.step import Descent, Step
 from roofbench.methods.shared.vectors import ANGLES, KINDS, attributes, from_attributes
-from roofbench.methods.shared.wgan import Batch, Rates, WganStep
+from roofbench.methods.shared.wgan import Batch, WganStep
 from roofbench.roofs.node_images import on_canvas
 from roofbench.roofs.relations import BITS, pairs, relation_bits
 from roofbench.roofs.roof import CANVAS, PIXEL, Primitive, Roof
@@ -114,12 +114,7 @@ class PqNet(Method):
 
         critic = CodeCritic(4 * settings.width, *[8 * settings.width] * 3, 1)
         yield WganStep(
-            math.ceil(settings.steps * GAN_SHARE),
-            self.generator,
-            critic,
-            batches,
-            random,
-            Rates(settings.rate),
+            math.ceil(settings.steps * GAN_SHARE), self.generator, critic, batches, random, settings.rate
         )
 
     def draw(self, counts: Sequence[int], random: Random) -> list[Sequence[Primitive]]:

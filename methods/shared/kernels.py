@@ -1,4 +1,4 @@
-"""The pieces of a tuned pass, in plain PyTorch. `triton_kernels` and `cpu_kernels` speed them up."""
+"""The pieces of a tuned pass, in plain PyTorch. `triton_kernels` and `cpu.kernels` speed them up."""
 
 import functools
 import importlib.util
@@ -105,7 +105,7 @@ def kernels_for(device: torch.device, dtype: torch.dtype) -> Kernels:
     if device.type == "cpu":
         keep_freed_memory()
     if device.type == "cpu" and dtype == torch.float32:
-        from roofbench.methods.shared.cpu_kernels import CpuKernels, use_torchs_threads
+        from roofbench.methods.shared.cpu.kernels import CpuKernels, use_torchs_threads
 
         use_torchs_threads()
         return CpuKernels()

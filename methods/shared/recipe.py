@@ -8,7 +8,7 @@ from torch import nn
 from roofbench.methods.shared.base import Settings
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.layers import he_initialise
-from roofbench.methods.shared.wgan import Batch, Rates, WganStep
+from roofbench.methods.shared.wgan import Batch, WganStep
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,9 +32,13 @@ class ConvolutionalSettings(Settings):
     beta1: float = 0.5
     beta2: float = 0.9
     critic_lead: float = 1.0
+    """The critic's rate, as a multiple of the generator's."""
     average: float = 0.0
+    """The decay of a moving average of the generator's weights, used for sampling; 0 is none."""
     cooling: float = 0.0
+    """The share of the steps, at the end, over which the rates fall to 0."""
     relative_rates: bool = False
+    """Whether a rate is a share of the size of each layer's first weights."""
     he_init: bool = False
     """Start from weights that keep a signal's size. Through PyTorch's own, it fades."""
     restraint: float = 0.0
@@ -60,5 +64,11 @@ def gan_step(
     if settings.he_init:
         he_initialise(generator)
         he_initialise(critic)
-    rates = Rates(**{name: getattr(settings, name) for name in Rates._fields})
-    return step_type(settings.steps, generator, critic, batches, random, rates)
+    return step_type(
+        *(settings.steps, generator, critic, batches, random, settings.rate),
+        betas=(settings.beta1, settings.beta2),
+        average=settings.average,
+        critic_lead=settings.critic_lead,
+        cooling=settings.cooling,
+        relative_rates=settings.relative_rates,
+    )

@@ -14,22 +14,7 @@ from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tape import COPIES, Recording, Tangent, Tuned
 
 PENALTY_WEIGHT = 10.0
-
-
-class Rates(NamedTuple):
-    """How Adam moves both networks."""
-
-    rate: float
-    beta1: float = 0.5
-    beta2: float = 0.9
-    critic_lead: float = 1.0
-    """The critic's rate, as a multiple of the generator's."""
-    average: float = 0.0
-    """The decay of a moving average of the generator's weights, used for sampling; 0 is none."""
-    cooling: float = 0.0
-    """The share of the steps, at the end, over which the rates fall to 0."""
-    relative_rates: bool = False
-    """Whether a rate is a share of the size of each layer's first weights."""
+BETAS = (0.5, 0.9)
 
 
 class Batch(NamedTuple):
@@ -55,19 +40,22 @@ class WganStep(Step):
         critic: nn.Module,
         batches: Callable[[], Batch],
         random: Random,
-        rates: Rates,
+        rate: float,
+        betas: tuple[float, float] = BETAS,
+        average: float = 0.0,
+        critic_lead: float = 1.0,
+        cooling: float = 0.0,
+        relative_rates: bool = False,
     ) -> None:
         self.generator, self.batches, self.dtype = generator, batches, random.dtype
         self.kernels = kernels_for(random.device, random.dtype)
         self.critic = critic.to(random.device).requires_grad_(False)
-        self.cooling, self.full_rates = rates.cooling, (rates.rate, rates.rate * rates.critic_lead)
-        adam = partial(
-            Optimiser, betas=(rates.beta1, rates.beta2), dtype=self.dtype, relative=rates.relative_rates
-        )
+        self.cooling, self.full_rates = cooling, (rate, rate * critic_lead)
+        adam = partial(Optimiser, betas=betas, dtype=random.dtype, relative=relative_rates)
         super().__init__(
             "gan",
             count,
-            generator=adam(generator, self.full_rates[0], average=rates.average),
+            generator=adam(generator, self.full_rates[0], average=average),
             critic=adam(critic, self.full_rates[1]),
         )
 

@@ -11,9 +11,6 @@ default-resources:
   mem_mb: 4000
   runtime: 30
 set-resources:
-  train: { mem_mb: 8000, runtime: 120 }
-  sample: { mem_mb: 4000, runtime: 15 }
-  score: { mem_mb: 6000, runtime: 30 }
-  train_on_plans: { mem_mb: 16000, runtime: 120 }
-  sample_layouts: { mem_mb: 8000, runtime: 30 }
-  score_layouts: { mem_mb: 8000, runtime: 60 }
+  train: { mem_mb: 16000, runtime: 120 }
+  sample: { mem_mb: 8000, runtime: 30 }
+  score: { mem_mb: 8000, runtime: 60 }

@@ -6,9 +6,9 @@ import click
 
 from roofbench.benchmarks import floorplans as study
 from roofbench.cli import _figures, _options
+from roofbench.cli import train as training
 from roofbench.cli._inputs import spare
 from roofbench.cli._runs import run_folders_argument
-from roofbench.cli.train import command as train_roofs
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import FORMAT, write_record
 
@@ -46,7 +46,7 @@ def split(plans: str, group: str, test_plans: int, out: Path) -> None:
     click.echo(f"{out}: {trained:,} training plans, and {tested:,} test plans of group {group}", err=True)
 
 
-@command.command(params=[one for one in train_roofs.params if one.name not in ("method", "dataset")])
+@command.command(params=[one for one in training.command.params if one.name not in ("method", "dataset")])
 @click.argument("method", type=click.Choice(study.METHODS, case_sensitive=False), default=study.METHODS[0])
 @_plans
 def train(
@@ -55,18 +55,16 @@ def train(
     """Train on every plan given. The same command again resumes the run."""
     from roofbench.floorplans.datasets import load_plans
 
-    study.plan_budget((budget or "quick").lower())
-    settings: dict[str, Any] = dict(override.partition("=")[::2] for override in overrides)
-    settings |= {"steps": steps} if steps else {}
-    dataset = load_plans(plans)
+    budget = budget and budget.lower()
+    study.plan_budget(budget or "quick")
+    settings, dataset = training.given_settings(overrides, steps), load_plans(plans)
 
     from roofbench.floorplans.training import plan_run
-    from roofbench.methods.shared.device import choose_device
     from roofbench.methods.shared.run import train_together
 
-    budget = budget or ("paper" if choose_device(options["device"]).type == "cuda" else "quick")
-    click.echo(f"{method}: {len(dataset.plans):,} plans, budget {budget}", err=True)
-    train_together([plan_run(method, dataset.plans, budget=budget.lower(), settings=settings, **options)])
+    budget = budget or training.usual_budget(options["device"])
+    run = plan_run(method, dataset.plans, budget=budget, settings=settings, **options)
+    train_together([training.announced(run, "plans")])
 
 
 @command.command()

@@ -54,16 +54,30 @@ def prepared(
     method, budget = method.lower(), budget and budget.lower()
     method_module(method)
     budget_named(budget or "quick")
-    if malformed := [override for override in overrides if "=" not in override]:
-        raise click.BadParameter(f"expected KEY=VALUE, not {malformed[0]!r}", param_hint="--set")
-    settings: dict[str, Any] = dict(override.split("=", 1) for override in overrides)
-    settings |= {"steps": steps} if steps else {}
+    settings = given_settings(overrides, steps)
     roofs = load_dataset(dataset).roofs
 
-    from roofbench.methods.shared.device import choose_device
     from roofbench.training import roof_run
 
-    budget = budget or ("paper" if choose_device(options["device"]).type == "cuda" else "quick")
-    run = roof_run(method, roofs, budget=budget, settings=settings, **options)
-    click.echo(f"{method}: {len(roofs):,} roofs, budget {budget}, {run.settings.steps:,} steps", err=True)
+    run = roof_run(
+        method, roofs, budget=budget or usual_budget(options["device"]), settings=settings, **options
+    )
+    return announced(run, "roofs")
+
+
+def given_settings(overrides: tuple[str, ...], steps: int | None) -> dict[str, Any]:
+    if malformed := [override for override in overrides if "=" not in override]:
+        raise click.BadParameter(f"expected KEY=VALUE, not {malformed[0]!r}", param_hint="--set")
+    return dict(override.split("=", 1) for override in overrides) | ({"steps": steps} if steps else {})
+
+
+def usual_budget(device: str) -> str:
+    from roofbench.methods.shared.device import choose_device
+
+    return "paper" if choose_device(device).type == "cuda" else "quick"
+
+
+def announced(run: "Run", items: str) -> "Run":
+    steps = "" if run.model_type.role == "control" else f", {run.settings.steps:,} steps"
+    click.echo(f"{run.name}: {len(run.items):,} {items}, budget {run.budget}{steps}", err=True)
     return run

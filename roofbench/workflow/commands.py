@@ -81,7 +81,7 @@ class Commands:
         study = self.study
         command = roofbench(
             "score",
-            f"{study.folder}/{row.split}/test.jsonl",
+            study.test_file(row.split),
             f"{row.folder}/samples.jsonl",
             metrics=",".join(self.config.metrics),
             train=study.training_file(row.split),

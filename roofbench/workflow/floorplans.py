@@ -17,6 +17,9 @@ from roofbench.workflow.study import Row, Study, place_of
 class PlanStudy(Study):
     """Laid out as a roof study is, with one split for each held-out group."""
 
+    sampling_module = "roofbench.floorplans.training"
+    scoring_module = "roofbench.floorplans.scores"
+
     def __init__(self, config: Config) -> None:
         self.config, self.plan_budget = config, plan_budget(config.budget)
         self.source_files = [] if config.plans == "procedural" else [str(Path(config.plans).expanduser())]
@@ -34,6 +37,12 @@ class PlanStudy(Study):
             for seed in range(config.seeds)
         ]
         self.tables, self.rows = {"floorplans": rows}, {row.folder: row for row in rows}
+
+    def to_sample(self, row: Row) -> list[str]:
+        return [self.stamp(row), self.test_file(row.split)]
+
+    def to_score_against(self, row: Row) -> list[str]:
+        return [self.test_file(row.split)]
 
     def overrides(self, row: Row) -> dict[str, Any]:
         return {"steps": self.config.steps} if self.config.steps and row.trains else {}
@@ -76,7 +85,7 @@ class PlanCommands(Commands):
 
     def sample(self, row: Row) -> str:
         return roofbench(
-            *("floorplans", "sample", row.folder, self.test_file(row)),
+            *("floorplans", "sample", row.folder, self.study.test_file(row.split)),
             seed=row.seed,
             device=self._device(row),
             record=f"{row.folder}/samples.json",
@@ -85,13 +94,10 @@ class PlanCommands(Commands):
 
     def score(self, row: Row) -> str:
         command = roofbench(
-            *("floorplans", "score", self.test_file(row), f"{row.folder}/samples.jsonl"),
+            *("floorplans", "score", self.study.test_file(row.split), f"{row.folder}/samples.jsonl"),
             metrics="compatibility,fid" if "fid" in self.config.metrics else "compatibility",
             fid_plans=self.study.plan_budget.fid_plans,
             backbone=self.config.backbone,
             out=f"{row.folder}/scores.json",
         )
         return f"{command} > /dev/null"
-
-    def test_file(self, row: Row) -> str:
-        return f"{self.study.folder}/{row.split}/test.jsonl"

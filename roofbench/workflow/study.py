@@ -36,6 +36,9 @@ class Row:
 
 
 class Study:
+    sampling_module = "roofbench.methods.shared.sampling"
+    scoring_module = "roofbench.metrics.scores"
+
     def __init__(self, config: Config) -> None:
         self.config, self.budget = config, BUDGETS[config.budget]
         self.source_files = self._source_files()
@@ -62,6 +65,15 @@ class Study:
 
     def training_file(self, split: str) -> str:
         return f"{self.folder}/{split}/train.jsonl"
+
+    def test_file(self, split: str) -> str:
+        return f"{self.folder}/{split}/test.jsonl"
+
+    def to_sample(self, row: Row) -> list[str]:
+        return [row.file or self.stamp(row)]
+
+    def to_score_against(self, row: Row) -> list[str]:
+        return [self.training_file(row.split), self.test_file(row.split)]
 
     def overrides(self, row: Row) -> dict[str, Any]:
         steps = {"steps": self.config.steps} if self.config.steps and row.trains else {}

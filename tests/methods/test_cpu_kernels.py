@@ -4,7 +4,7 @@ import numba
 import pytest
 import torch
 
-from roofbench.methods.shared.cpu_kernels import CpuKernels
+from roofbench.methods.shared.cpu.kernels import CpuKernels
 from roofbench.methods.shared.kernels import Kernels, kernels_for
 from roofbench.methods.shared.layers import Conv
 
@@ -53,3 +53,20 @@ def test_threads_share_out_the_images():
             assert_equals_pytorch(Conv(6, 12, 4, 2), images, 16)
     finally:
         numba.set_num_threads(before)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "stride", "size"),
+    [(3, 1, 7), (3, 1, 20), (3, 2, 7), (3, 2, 1), (4, 2, 6), (5, 1, 8), (1, 1, 4), (3, 3, 9)],
+)
+def test_shapes_that_only_other_methods_have_are_right_too(kernel, stride, size):
+    for channels in ((16, 16), (3, 2)):
+        assert_equals_pytorch(Conv(*channels, kernel, stride), 3, size)
+
+
+@torch.no_grad()
+def test_images_need_not_be_square_but_must_have_the_layers_channels():
+    layer, x = Conv(16, 16), torch.randn(2, 16, 8, 12)
+    torch.testing.assert_close(CpuKernels().forward(layer, x), layer(x))
+    with pytest.raises(RuntimeError, match="16 channels"):
+        CpuKernels().forward(layer, torch.randn(2, 8, 8, 8))

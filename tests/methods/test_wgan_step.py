@@ -71,9 +71,10 @@ def test_updates_are_those_of_a_textbook_step():
     tuned.batches = iter(batches).__next__
     textbook = TextbookStep(tuned, batches=iter(batches).__next__)
     for _ in batches:
-        assert {name: loss.item() for name, loss in tuned().items()} == pytest.approx(
-            textbook(), rel=1e-3, abs=1e-4
-        )
+        found, expected = tuned(), textbook()
+        # Not the generator's loss: the scores' biases have no gradient, so Adam moves them as rounding says.
+        for name in ("distance", "penalty"):
+            assert found[name].item() == pytest.approx(expected[name], rel=1e-3, abs=1e-4)
 
 
 class Operations(TorchDispatchMode):

@@ -5,34 +5,35 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from roofbench.methods.shared import direct, winograd
-from roofbench.methods.shared.activation import Activation, deactivate
+from roofbench.methods.shared.cpu import direct, winograd
+from roofbench.methods.shared.cpu.activation import Activation, deactivate
+from roofbench.methods.shared.cpu.offsets import Shape
 from roofbench.methods.shared.kernels import Kernels, Layer, is_3x3, slope_of
 
 
 class CpuKernels(Kernels):
     def forward(self, layer: Layer, x: Tensor) -> Tensor:
-        if not isinstance(layer, nn.Conv2d):
+        if not (shape := _shape(layer, x)):
             return super().forward(layer, x)
-        return _convolve(layer, x, _shape(layer, x), slope_of(layer), bias=layer.bias)
+        return _convolve(layer, x, shape, slope_of(layer), bias=layer.bias)
 
     def tangent(self, layer: Layer, x: Tensor, outputs: Tensor) -> Tensor:
-        if not isinstance(layer, nn.Conv2d):
+        if not (shape := _shape(layer, x)):
             return super().tangent(layer, x, outputs)
-        return _convolve(layer, x, _shape(layer, x), slope_of(layer), frozen=outputs)
+        return _convolve(layer, x, shape, slope_of(layer), frozen=outputs)
 
     def input_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
-        if not isinstance(layer, nn.Conv2d):
+        if not (shape := _shape(layer, x)):
             return super().input_gradient(layer, x, delta)
-        return _convolve(layer, delta, _shape(layer, x).transpose(), 1.0)
+        return _convolve(layer, delta, shape.transpose(), 1.0)
 
     def weight_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
-        if not isinstance(layer, nn.Conv2d):
+        if not (shape := _shape(layer, x)):
             return super().weight_gradient(layer, x, delta)
         images, deltas = _pixels(x), _pixels(delta)
         if _is_for_winograd(layer, x):
             return winograd.weight_gradient(images, deltas).permute(0, 3, 1, 2)
-        return direct.weight_gradient(images, deltas, _shape(layer, x)).permute(0, 3, 1, 2)
+        return direct.weight_gradient(images, deltas, shape).permute(0, 3, 1, 2)
 
     def delta(
         self, layer: Layer, gradient: Tensor, outputs: Tensor, summed: int
@@ -57,11 +58,13 @@ def _is_for_winograd(layer: Layer, x: Tensor) -> bool:
     return is_3x3(layer) and winograd.suits(x.shape[2], *layer.weight.shape[:2])
 
 
-def _shape(layer: nn.Conv2d, x: Tensor) -> direct.Shape:
-    size, kernel, stride = x.shape[2], layer.kernel_size[0], layer.stride[0]
-    return direct.Shape(
-        size, (size + 2 - kernel) // stride + 1, layer.in_channels, layer.out_channels, kernel, stride
-    )
+def _shape(layer: Layer, x: Tensor) -> Shape | None:
+    """None for what PyTorch must do. The compiled loops check no bounds."""
+    if not isinstance(layer, nn.Conv2d) or x.shape[1:] != (layer.in_channels, x.shape[-1], x.shape[-1]):
+        return None
+    size, kernel, stride = x.shape[-1], layer.kernel_size[0], layer.stride[0]
+    shape = Shape(size, size // stride, layer.in_channels, layer.out_channels, kernel, stride)
+    return shape if shape.is_supported else None
 
 
 def _pixels(x: Tensor) -> Tensor:
@@ -71,7 +74,7 @@ def _pixels(x: Tensor) -> Tensor:
 def _convolve(
     layer: Layer,
     x: Tensor,
-    shape: direct.Shape,
+    shape: Shape,
     slope: float,
     bias: Tensor | None = None,
     frozen: Tensor | None = None,

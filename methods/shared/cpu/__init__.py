@@ -1,0 +1,1 @@
+"""The convolutions of the tuned pass, compiled for a CPU."""
