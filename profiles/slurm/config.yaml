@@ -11,6 +11,6 @@ default-resources:
   mem_mb: 4000
   runtime: 30
 set-resources:
-  train: { mem_mb: 16000, runtime: 120 }
+  train: { mem_mb: 8000, runtime: 120 }
   sample: { mem_mb: 8000, runtime: 30 }
   score: { mem_mb: 8000, runtime: 60 }

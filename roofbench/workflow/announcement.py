@@ -7,7 +7,7 @@ from roofbench.benchmarks.budgets import CONVOLUTIONAL_GANS
 from roofbench.workflow.study import Row, Study
 
 # Rough costs, from docs/performance.md. They serve this estimate only.
-_CORE_SECONDS_A_STEP = {"smoke": 0.15, "quick": 0.25, "cpu": 0.25, "paper": 4.0}
+_CORE_SECONDS_A_STEP = {"smoke": 0.15, "quick": 0.16, "cpu": 0.13, "paper": 2.0}
 _GPU_SECONDS_A_STEP = 0.0025
 _CORE_SECONDS_AN_IMAGE = 0.1
 _CORE_SECONDS_A_ROW = 15
