@@ -5,8 +5,12 @@ import shutil
 from click.testing import CliRunner
 
 from roofbench.benchmarks.published import PUBLISHED, published_runs
+from roofbench.benchmarks.tables import CONTROLS, TABLE1_METHODS, TABLE2_METHODS
 from roofbench.cli import main
 from roofbench.files import read_record, write_record
+from roofbench.floorplans.procedural import procedural_plans
+from roofbench.floorplans.scores import compatibility
+from roofbench.floorplans.training import sample_layouts
 from roofbench.metrics.diagnostics import validity
 from roofbench.metrics.rmmd import rmmd
 from roofbench.report.runs import load_study
@@ -26,7 +30,9 @@ def test_the_samples_still_get_their_stored_rmmd():
 
 
 def test_rescoring_notices_a_wrong_score(tmp_path):
-    shutil.copytree(STUDY / "random", tmp_path / "random", ignore=shutil.ignore_patterns("seed[1-9]"))
+    shutil.copytree(
+        STUDY / "random", tmp_path / "random", ignore=shutil.ignore_patterns("roof-*", "pq-*", "house-*")
+    )
     path = tmp_path / "random/replay/seed0/scores.json"
     write_record(path, read_record(path) | {"rmmd": 1.0})
     result = roofbench("rescore", tmp_path, "--metrics=rmmd")
@@ -34,13 +40,36 @@ def test_rescoring_notices_a_wrong_score(tmp_path):
 
 
 def test_the_published_weights_give_good_roofs(tmp_path):
-    assert "roof-flow" in published_runs()
+    assert {"roof-flow", "roof-gan"} <= set(published_runs())
     shuffled = read_record(STUDY / "random/shuffled/seed0/scores.json")["rmmd"]
     for name in published_runs():
-        assert roofbench("sample", name, "-n", 200, "--out", tmp_path / "roofs.jsonl").exit_code == 0
+        assert roofbench("sample", name, "-n", 1000, "--out", tmp_path / "roofs.jsonl").exit_code == 0
         roofs = read_roofs(tmp_path / "roofs.jsonl")
         assert rmmd(read_roofs(STUDY / "random/test.jsonl"), roofs) < shuffled
         assert validity(roofs) > 0.8
+
+
+def test_every_method_of_each_table_is_published():
+    def methods(study, split):
+        return {run.method for run in load_study(PUBLISHED / study) if run.split.name == split}
+
+    for study in ("procedural", "sga21"):
+        assert methods(study, "random") >= {*TABLE1_METHODS, *CONTROLS}
+    for split in ("without3", "without4"):
+        assert methods("procedural", split) >= {*TABLE2_METHODS, *CONTROLS}
+
+
+def test_real_roofs_are_published_as_scores_only_and_with_their_credit():
+    assert not list((PUBLISHED / "sga21").rglob("*.jsonl"))
+    assert "Ren, Zhang" in roofbench("table", "table1", *(PUBLISHED / "sga21/random").glob("*/seed0")).stdout
+
+
+def test_the_published_floorplan_weights_beat_their_control():
+    group = PUBLISHED / "floorplans/groupD"
+    diagrams = [plan.diagram() for plan in procedural_plans() if plan.group == "D"][:100]
+    layouts = sample_layouts(group / "house-gan/seed0", diagrams, each=1, device="cpu")
+    found = sum(map(compatibility, diagrams, layouts)) / len(diagrams)
+    assert found < 0.7 * read_record(group / "shuffled/seed0/scores.json")["compatibility"]
 
 
 def test_the_folder_stays_small():
