@@ -105,8 +105,7 @@ def kernels_for(device: torch.device, dtype: torch.dtype) -> Kernels:
     if device.type == "cpu":
         keep_freed_memory()
     if device.type == "cpu" and dtype == torch.float32:
-        from roofbench.methods.shared.cpu.kernels import CpuKernels, use_torchs_threads
+        from roofbench.methods.shared.cpu.kernels import CpuKernels
 
-        use_torchs_threads()
         return CpuKernels()
     return Kernels()

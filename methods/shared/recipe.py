@@ -8,7 +8,7 @@ from torch import nn
 from roofbench.methods.shared.base import Settings
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.layers import he_initialise
-from roofbench.methods.shared.wgan import Batch, WganStep
+from roofbench.methods.shared.wgan import BETAS, Batch, WganStep
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,8 +29,8 @@ class ConvolutionalSettings(Settings):
     """Widens the layers that shrink an image to a vector. They cost little."""
 
     rate: float = 1e-4
-    beta1: float = 0.5
-    beta2: float = 0.9
+    beta1: float = BETAS[0]
+    beta2: float = BETAS[1]
     critic_lead: float = 1.0
     """The critic's rate, as a multiple of the generator's."""
     average: float = 0.0

@@ -10,6 +10,7 @@ from PIL import Image
 from roofbench.cli import main
 from roofbench.data.export import export
 from roofbench.errors import RoofbenchError
+from roofbench.files import digest
 from roofbench.report import render
 from roofbench.report.figures import drawn, roof_sheet
 from roofbench.report.figures_of_runs import figure4, figure5
@@ -171,7 +172,7 @@ def test_ids_stay_text_and_files_repeat_exactly(tmp_path):
     write_roofs(tmp_path / "$_$.jsonl", [*shapes, roof(gable("x", (0, 16), (0, 1e-6)))])
     for name in ("a.pdf", "b.pdf"):
         invoke("figure", "sheet", tmp_path / "$_$.jsonl", "--out", tmp_path / name)
-    assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()
+    assert digest(tmp_path / "a.pdf") == digest(tmp_path / "b.pdf")
     assert b"/Type3" not in (tmp_path / "a.pdf").read_bytes()
 
 

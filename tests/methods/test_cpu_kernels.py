@@ -45,14 +45,17 @@ def test_direct_convolutions_equal_pytorchs(kernel, stride):
         assert_equals_pytorch(Conv(inputs, outputs, kernel, stride, bare=inputs == 2), images, size)
 
 
-def test_threads_share_out_the_images():
-    before = numba.get_num_threads()
-    numba.set_num_threads(numba.config.NUMBA_NUM_THREADS)
+@pytest.mark.parametrize("layer", [Conv(6, 12, 4, 2), Conv(16, 16)], ids=["direct", "winograd"])
+def test_the_images_are_shared_among_as_many_threads_as_torch_has_now(layer):
+    before = torch.get_num_threads()
     try:
-        for images in (1, 9):
-            assert_equals_pytorch(Conv(6, 12, 4, 2), images, 16)
+        for threads, images in itertools.product((1, 2, 1), (1, 9)):
+            torch.set_num_threads(threads)
+            assert_equals_pytorch(layer, images, 16)
+            assert torch.get_num_threads() == threads
+            assert numba.get_num_threads() == min(threads, numba.config.NUMBA_NUM_THREADS)
     finally:
-        numba.set_num_threads(before)
+        torch.set_num_threads(before)
 
 
 @pytest.mark.parametrize(

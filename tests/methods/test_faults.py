@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from roofbench.errors import RoofbenchError
-from roofbench.files import read_record, write_record
+from roofbench.files import digest, read_record, write_record
 from roofbench.methods.shared.optimiser import Optimiser
 from roofbench.methods.shared.run import _alone_in
 from roofbench.methods.shared.tensor_file import read_tensors
@@ -28,8 +28,9 @@ def run(folder, name="roof-gan", roofs=ROOFS[::32], **options):
 
 
 def outcome(folder):
+    """With a digest of the weights: pytest would take hours to show how their bytes differ."""
     return (
-        (folder / "weights.safetensors").read_bytes(),
+        digest(folder / "weights.safetensors"),
         (folder / "log.csv").read_text(),
         sample(folder, 2, device="cpu"),
     )
@@ -124,7 +125,7 @@ def test_a_damaged_checkpoint_is_named_and_left_alone(tmp_path, monkeypatch, dam
     checkpoint.write_bytes(damaged := damage(checkpoint.read_bytes()))
     with pytest.raises(RoofbenchError, match=f"{checkpoint.name}: damaged.*remove it"):
         run(tmp_path)
-    assert checkpoint.read_bytes() == damaged
+    assert digest(checkpoint) == digest(damaged)
 
 
 def test_a_diverged_run_stops_and_keeps_its_last_good_checkpoint(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from roofbench.cli import main
-from roofbench.files import read_record
+from roofbench.files import digest, read_record
 from roofbench.metrics import fid
 from roofbench.metrics.scores import METRICS
 from roofbench.metrics.threads import thread_count
@@ -87,7 +87,7 @@ def test_a_wrong_option_names_its_cause(option, cause):
 def test_an_input_is_never_overwritten(tmp_path):
     (samples := tmp_path / "samples.jsonl").write_bytes(SAMPLE_FILE.read_bytes())
     assert "is an input" in run(REFERENCE, samples, "--metrics=rmmd", "--out", samples).stderr
-    assert samples.read_bytes() == SAMPLE_FILE.read_bytes()
+    assert digest(samples) == digest(SAMPLE_FILE)
 
 
 def test_a_roofs_file_is_known_by_its_content(tmp_path):

@@ -12,6 +12,7 @@ from torch import Tensor
 from roofbench.methods.shared.cpu.activation import Activation, activate
 from roofbench.methods.shared.cpu.gathered_product import WIDE, add_product
 from roofbench.methods.shared.cpu.offsets import Shape, plan_of
+from roofbench.methods.shared.cpu.threads import chunks_of, use_torchs_threads
 
 
 def convolve(x: Tensor, weight: Tensor, shape: Shape, y: Tensor, activation: Activation) -> None:
@@ -19,17 +20,16 @@ def convolve(x: Tensor, weight: Tensor, shape: Shape, y: Tensor, activation: Act
 
     `weight` is (outputs, kernel, kernel, inputs) of the convolution, not of its transpose.
     """
-    plan = plan_of(shape)
+    plan, threads = plan_of(shape), use_torchs_threads()
     panels = _taken(weight.numpy().reshape(-1), plan.weights)
-    _convolve(x.numpy(), *plan[:3], panels, plan.chunk, y.numpy(), *activation, numba.get_num_threads())
+    _convolve(x.numpy(), *plan[:3], panels, plan.chunk, y.numpy(), *activation, threads)
 
 
 def weight_gradient(x: Tensor, delta: Tensor, shape: Shape) -> Tensor:
     """In the layouts that `convolve` has."""
     plan = plan_of(shape)
-    order = np.argsort(plan.targets[0])
-    sums = np.zeros((numba.get_num_threads(), *plan.weights.shape[1:]), np.float32)
-    _correlate(x.numpy(), plan.rows[0, order], plan.columns[0], delta.numpy(), plan.group, plan.chunk, sums)
+    sums = np.zeros((use_torchs_threads(), *plan.weights.shape[1:]), np.float32)
+    _correlate(x.numpy(), plan.rows_by_target, plan.columns[0], delta.numpy(), plan.group, plan.chunk, sums)
     gradient = torch.zeros(shape.outputs, shape.kernel, shape.kernel, shape.inputs)
     _fold(sums, plan.weights, gradient.view(-1).numpy())
     return gradient
@@ -70,10 +70,9 @@ def _convolve(
     for thread in numba.prange(threads):
         padded = np.zeros(chunk * (x.shape[1] + 2) ** 2 * x.shape[3], np.float32)
         sums = np.zeros(chunk * y[0].size + WIDE, np.float32)
-        end = len(x) * (thread + 1) // threads
-        for first in range(len(x) * np.intp(thread) // threads, end, chunk):
-            last = min(first + chunk, end)
-            groups = rows.shape[1] // chunk * (last - first)
+        for first, images in chunks_of(thread, threads, len(x), chunk):
+            last = first + images
+            groups = rows.shape[1] // chunk * images
             _pad(x[first:last], padded)
             for phase in range(len(rows)):
                 add_product(
@@ -95,9 +94,8 @@ def _correlate(
     for thread in numba.prange(threads):
         padded = np.zeros(chunk * (x.shape[1] + 2) ** 2 * x.shape[3], np.float32)
         panel = np.zeros((1, len(rows), width), np.float32)
-        end = len(x) * (thread + 1) // threads
-        for first in range(len(x) * np.intp(thread) // threads, end, chunk):
-            last = min(first + chunk, end)
+        for first, images in chunks_of(thread, threads, len(x), chunk):
+            last = first + images
             _pad(x[first:last], padded)
             deltas = delta[first:last].reshape(-1, group)
             for number in range(count):

@@ -1,6 +1,5 @@
 """The tuned pass in fp32 on a CPU: each convolution goes to `winograd` where that suits, else to `direct`."""
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -8,6 +7,7 @@ from torch import Tensor, nn
 from roofbench.methods.shared.cpu import direct, winograd
 from roofbench.methods.shared.cpu.activation import Activation, deactivate
 from roofbench.methods.shared.cpu.offsets import Shape
+from roofbench.methods.shared.cpu.threads import use_torchs_threads
 from roofbench.methods.shared.kernels import Kernels, Layer, is_3x3, slope_of
 
 
@@ -43,15 +43,9 @@ class CpuKernels(Kernels):
         delta = torch.empty_like(outputs, memory_format=torch.channels_last)
         given, signs, found = (_pixels(tensor).flatten(1).numpy() for tensor in (gradient, outputs, delta))
         sums = torch.zeros(outputs.shape[2] * outputs.shape[3], outputs.shape[1])
+        use_torchs_threads()
         deactivate(given, signs, found, np.float32(slope_of(layer)), summed, sums.view(-1).numpy())
         return delta, sums.sum(dim=0)
-
-
-def use_torchs_threads() -> None:
-    """Starting numba's threads resets torch's count, so both are set after it."""
-    threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.get_num_threads()))
-    torch.set_num_threads(threads)
 
 
 def _is_for_winograd(layer: Layer, x: Tensor) -> bool:

@@ -52,6 +52,8 @@ class Plan(NamedTuple):
     group: int
     """The number of values that a group yields."""
     chunk: int
+    rows_by_target: NDArray
+    """(groups,): the first phase's `rows`, in the order of the results."""
 
 
 class _Axis(NamedTuple):
@@ -86,7 +88,9 @@ def plan_of(shape: Shape) -> Plan:
     panels = (
         np.stack(padded).reshape(len(phases), window, -1, width).swapaxes(1, 2).astype(np.int32, order="C")
     )
-    return Plan(np.stack(rows), np.stack(targets), all_columns, panels, group, chunk)
+    return Plan(
+        np.stack(rows), np.stack(targets), all_columns, panels, group, chunk, rows[0][targets[0].argsort()]
+    )
 
 
 def _axis(shape: Shape, first: int, pixels: int) -> _Axis:

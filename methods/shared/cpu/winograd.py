@@ -15,6 +15,7 @@ from torch import Tensor
 from roofbench.methods.shared.cpu.activation import Activation, activate
 from roofbench.methods.shared.cpu.gathered_product import add_product
 from roofbench.methods.shared.cpu.simd import LANES, vector_product
+from roofbench.methods.shared.cpu.threads import chunks_of, use_torchs_threads
 
 _POINTS = np.array([0, 2 / 3, -2 / 3, 3 / 2, -3 / 2])  # near the unit circle, rounding errors stay small
 _OTHERS = [polynomial.polyfromroots(np.delete(_POINTS, index)) for index in range(5)]
@@ -37,11 +38,11 @@ def convolve(x: Tensor, weight: Tensor, y: Tensor, activation: Activation) -> No
     """Into `y`. Images are (images, height, width, channels), and weights (outputs, 3, 3, inputs)."""
     taps = weight.unflatten(0, (-1, LANES)).permute(2, 3, 0, 4, 1).reshape(9, -1)
     panels = (_BOTH_TAPS @ taps).view(36, -1, x.shape[3], LANES)
-    _convolve(x.numpy(), panels.numpy(), y.numpy(), *activation, numba.get_num_threads())
+    _convolve(x.numpy(), panels.numpy(), y.numpy(), *activation, use_torchs_threads())
 
 
 def weight_gradient(x: Tensor, delta: Tensor) -> Tensor:
-    sums = torch.zeros(numba.get_num_threads(), 36, delta.shape[3] // LANES, x.shape[3], LANES)
+    sums = torch.zeros(use_torchs_threads(), 36, delta.shape[3] // LANES, x.shape[3], LANES)
     _correlate(x.numpy(), delta.numpy(), sums.numpy())
     taps = (_BOTH_TAPS.T @ sums.sum(dim=0).flatten(1)).view(3, 3, *sums.shape[2:])
     return taps.permute(2, 4, 0, 1, 3).flatten(0, 1)
@@ -54,9 +55,8 @@ def _convolve(
     bands, across = len(x) * x.shape[1] // 4, x.shape[2] // 4
     for thread in numba.prange(threads):
         (tiles, places, channels), (products, _, _) = _space(x), _space(y)
-        targets, end = places // LANES * y.shape[3], bands * (thread + 1) // threads
-        for first in range(bands * np.intp(thread) // threads, end, _TILES // across):
-            count = min(_TILES // across, end - first)
+        targets = places // LANES * y.shape[3]
+        for first, count in chunks_of(thread, threads, bands, _TILES // across):
             _to_tiles(x, first, count, False, tiles)
             rows = places[: count * across]
             for point in range(36):
@@ -69,9 +69,8 @@ def _correlate(x: NDArray, delta: NDArray, sums: NDArray) -> None:
     bands, across, threads = len(x) * x.shape[1] // 4, x.shape[2] // 4, len(sums)
     for thread in numba.prange(threads):
         (tiles, places, channels), (deltas, _, _) = _space(x), _space(delta)
-        targets, end = np.arange(len(channels)) * LANES, bands * (thread + 1) // threads
-        for first in range(bands * np.intp(thread) // threads, end, _TILES // across):
-            count = min(_TILES // across, end - first)
+        targets = np.arange(len(channels)) * LANES
+        for first, count in chunks_of(thread, threads, bands, _TILES // across):
             _to_tiles(x, first, count, False, tiles)
             _to_tiles(delta, first, count, True, deltas)
             columns = places[: count * across]
