@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import digest
 from roofbench.metrics.diagnostics import distances_to, near_copies, validity
@@ -140,8 +141,7 @@ def _as_roofs(shapes: Sequence[Shape]) -> list[Roof] | None:
 
 
 def _choose(shapes: Sequence[Shape], most: int | None) -> list[Shape]:
-    """A seeded choice, since files are often sorted. A larger one holds every smaller one."""
-    return [shapes[index] for index in sorted(np.random.default_rng(0).permutation(len(shapes))[:most])]
+    return [shapes[index] for index in chosen_indices(len(shapes), most)]
 
 
 def _counts(references: Sequence[Shape], samples: Sequence[Shape]) -> dict[str, int]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from roofbench.roofs.file import roofs_digest
 from roofbench.roofs.roof import Roof
 
 
@@ -24,5 +25,6 @@ def sample_record(
         "seed": seed,
         "primitives": primitives,
         "run_digest": run_digest,
+        "digest": roofs_digest(roofs),
         "count_shares": {str(count): counts[count] / len(roofs) for count in sorted(counts)},
     }

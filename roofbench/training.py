@@ -16,8 +16,7 @@ from roofbench.methods.shared.run import RUN_FILE, Run, load_model, train_togeth
 from roofbench.methods.shared.sampling import Samples
 from roofbench.methods.shared.sampling import sample as sample_method
 from roofbench.roofs.file import roofs_digest
-from roofbench.roofs.node_images import LONGEST_SIDE
-from roofbench.roofs.roof import Roof
+from roofbench.roofs.roof import CANVAS_SIDE, Roof
 
 
 def budget_settings(name: str, model_type: type[Model], budget: str, overrides: Mapping[str, Any]) -> Any:
@@ -42,9 +41,9 @@ def roof_run(
     model_type = method_class(method)
     chosen = budget_settings(method, model_type, budget, settings or {})
     counts = Counter(len(roof.primitives) for roof in roofs)
-    if too_large := sum(roof.long_side > LONGEST_SIDE for roof in roofs):
+    if too_large := sum(roof.long_side > CANVAS_SIDE for roof in roofs):
         print(
-            f"{too_large} of {len(roofs)} roofs are over {LONGEST_SIDE} m, and are scaled to fit",
+            f"{too_large} of {len(roofs)} roofs are over {CANVAS_SIDE} m, and are scaled to fit",
             file=sys.stderr,
         )
     return Run(

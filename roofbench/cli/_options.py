@@ -2,6 +2,9 @@
 
 import click
 
+from roofbench.metrics.inception.backbones import TIMM
+
+backbone = click.option("--backbone", default=TIMM, help="FID's weights: these, or pytorch-fid.")
 device = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda"]),

@@ -44,10 +44,11 @@ def figure5(folders: tuple[Path, ...], out: Path, seed: int) -> None:
 @scale_option
 def sheet(roofs: Path, out: Path, count: int, seed: int, scale: float) -> None:
     """The houses of a roofs file, mesh or city model, with their ids."""
+    from roofbench.choice import chosen_indices
     from roofbench.cli._shapes import read_shapes
-    from roofbench.report.figures import drawn, roof_sheet
+    from roofbench.report.figures import roof_sheet
 
     shapes = read_shapes(roofs, scale)
-    shown = [shapes[index] for index in drawn(len(shapes), count, seed)]
+    shown = [shapes[index] for index in chosen_indices(len(shapes), count, seed)]
     caption = f"{which(len(shown), len(shapes), roofs, seed)} Each house is scaled to its cell."
     write(roof_sheet(shown, caption), out)

@@ -10,7 +10,7 @@ from roofbench.cli import train as training
 from roofbench.cli._inputs import spare
 from roofbench.cli._runs import run_folders_argument
 from roofbench.errors import RoofbenchError, unknown_name
-from roofbench.files import FORMAT, write_record
+from roofbench.files import FORMAT, read_record, write_record
 
 _MOST_PICTURED = 35
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -79,7 +79,7 @@ def train(
 @click.option("--out", required=True, type=_FILE, help="The layouts file.")
 def sample(run: Path, test: Path, each: int, seed: int, device: str, record: Path | None, out: Path) -> None:
     """Draw layouts from the trained RUN folder, for the diagram of each plan in TEST."""
-    from roofbench.floorplans.file import read_plans, write_plans
+    from roofbench.floorplans.file import plans_digest, read_plans, write_plans
 
     spare([test], out, record)
     diagrams = [plan.diagram() for plan in read_plans(test)]
@@ -89,7 +89,8 @@ def sample(run: Path, test: Path, each: int, seed: int, device: str, record: Pat
     layouts = sample_layouts(run, diagrams, each, seed, device)
     write_plans(out, layouts)
     if record:
-        write_record(record, {"requested": len(layouts), "delivered": len(layouts), "seed": seed})
+        sources = {"run_digest": read_record(run / "run.json").get("digest"), "digest": plans_digest(layouts)}
+        write_record(record, {"requested": len(layouts), "delivered": len(layouts), "seed": seed} | sources)
     click.echo(f"{out}: {each:,} layouts for each of {len(diagrams):,} plans", err=True)
 
 
@@ -98,7 +99,7 @@ def sample(run: Path, test: Path, each: int, seed: int, device: str, record: Pat
 @click.argument("layouts", type=_FILE)
 @click.option("--metrics", default="compatibility,fid", help="Either or both.")
 @click.option("--fid-plans", type=click.IntRange(min=2), help="For FID, a seeded choice of this many plans.")
-@click.option("--backbone", default="timm/inception_v3.tv_in1k", help="FID's weights: these, or pytorch-fid.")
+@_options.backbone
 @_options.device
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with details in `about`.")
 @click.option("--out", type=_FILE, help="Write that JSON to a file.")
@@ -128,7 +129,8 @@ def score(test: Path, layouts: Path, metrics: str, as_json: bool, out: Path | No
 @click.option("--out", metavar="STEM", type=_FILE, help="Write STEM.md, STEM.csv and STEM.tex.")
 def table(folders: tuple[Path, ...], out: Path | None) -> None:
     """Print the table of scored runs. A run folder is STUDY/groupG/METHOD/seedS."""
-    from roofbench.floorplans.table import floorplan_table, load_groups
+    from roofbench.floorplans.runs import load_groups
+    from roofbench.floorplans.table import floorplan_table
     from roofbench.report.table_files import write_table
     from roofbench.report.table_terminal import to_terminal
 
@@ -144,8 +146,8 @@ def table(folders: tuple[Path, ...], out: Path | None) -> None:
 @_figures.out_option
 def figure(folders: tuple[Path, ...], seed: int, out: Path) -> None:
     """Draw test diagrams with their true plans and samples, and the learning curve."""
+    from roofbench.floorplans.runs import load_groups
     from roofbench.floorplans.study_figure import study_figure
-    from roofbench.floorplans.table import load_groups
 
     _figures.write(study_figure(load_groups(folders), seed), out)
 

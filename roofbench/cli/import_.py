@@ -8,7 +8,8 @@ from roofbench.cli._inputs import spare
 from roofbench.errors import RoofbenchError
 
 if TYPE_CHECKING:
-    from roofbench.data.importing.pipeline import Source, Tally
+    from roofbench.data.importing.pipeline import Source
+    from roofbench.data.importing.tally import Tally
 
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _COUNT = click.IntRange(1, 12)
@@ -57,8 +58,9 @@ def command(
         raise click.UsageError("--sheet must end in .png or .pdf, and differ from --out")
     from roofbench.data.authors import read_authors
     from roofbench.data.importing.fitting import Thresholds
-    from roofbench.data.importing.pipeline import Tally, fitted_roofs
+    from roofbench.data.importing.pipeline import fitted_roofs
     from roofbench.data.importing.reading import holds_authors_houses, read_buildings
+    from roofbench.data.importing.tally import Tally
     from roofbench.roofs.file import write_roofs
 
     spare(files, out)

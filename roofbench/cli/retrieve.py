@@ -24,13 +24,14 @@ def command(queries: Path, samples: tuple[Path, ...], out: Path, count: int, see
 
     Nearest is by the released RMMD. Each file is a roofs file, a mesh or a city model.
     """
+    from roofbench.choice import chosen_indices
     from roofbench.cli._shapes import read_shapes
     from roofbench.metrics.rmmd import nearest_samples
-    from roofbench.report.figures import RETRIEVAL, Retrieved, drawn, retrieval_sheet
+    from roofbench.report.figures import RETRIEVAL, Retrieved, retrieval_sheet
     from roofbench.report.render import Row
 
     references = read_shapes(queries, scale)
-    shown = [references[index] for index in drawn(len(references), count, seed)]
+    shown = [references[index] for index in chosen_indices(len(references), count, seed)]
     if len(shown) * (1 + len(samples)) > MOST_HOUSES:
         raise RoofbenchError(f"a figure holds at most {MOST_HOUSES:,} houses; lower -n, or give fewer files")
     methods = []

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from roofbench.cli import _options
 from roofbench.cli._inputs import spare
 from roofbench.files import FORMAT, write_record
 
@@ -27,7 +28,7 @@ _INPUT = click.Path(exists=True, path_type=Path)
 @click.option(
     "--fid-references", type=click.IntRange(min=1), help="Likewise for reference roofs; each gives 8 images."
 )
-@click.option("--backbone", default="timm/inception_v3.tv_in1k", help="FID's weights: these, or pytorch-fid.")
+@_options.backbone
 @click.option("--scale", default=1.0, help="Metres per unit, for meshes.")
 @click.option("--device", default="auto", help="Where FID's network runs: auto, cpu, cuda or cuda:N.")
 def command(

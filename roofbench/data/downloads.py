@@ -37,7 +37,8 @@ def _read_sga21(archive: Path) -> tuple[list[Roof], int]:
     from roofbench.data.importing.building import Building
     from roofbench.data.importing.fitting import Thresholds
     from roofbench.data.importing.meshes import read_mesh
-    from roofbench.data.importing.pipeline import Tally, fitted_roofs
+    from roofbench.data.importing.pipeline import fitted_roofs
+    from roofbench.data.importing.tally import Tally
 
     seen: set[bytes] = set()
 

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
+from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
 from roofbench.floorplans.drawing import plan_image
 from roofbench.floorplans.file import plans_digest
@@ -67,7 +66,7 @@ def score_layouts(
     if "fid" in metrics:
         from roofbench.metrics.fid import fid
 
-        chosen = sorted(np.random.default_rng(0).permutation(len(plans))[:fid_plans])
+        chosen = chosen_indices(len(plans), fid_plans)
         sides = [plans[index] for index in chosen], [layout for index in chosen for layout in layouts[index]]
         backbone = backbone_name(backbone)
         references, samples = (map(plan_image, side) for side in sides)

@@ -2,15 +2,13 @@
 
 from matplotlib.figure import Figure
 
+from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
 from roofbench.floorplans.figures import COLUMNS, Row, layout_sheet
-from roofbench.floorplans.file import plans_digest, read_plans
-from roofbench.floorplans.plan import Plan
+from roofbench.floorplans.runs import scored_plans
 from roofbench.floorplans.scores import layouts_by_plan
 from roofbench.report.captions import dataset_phrase, schedule
 from roofbench.report.comparison import Comparison
-from roofbench.report.figures import drawn
-from roofbench.report.runs import About, Run
 
 ROWS = 6
 
@@ -23,14 +21,14 @@ def study_figure(groups: dict[str, Comparison], seed: int = 0) -> Figure:
         runs = sorted(
             (entry.runs[0] for entry in within.entries.values()), key=lambda run: run.role == "control"
         )
-        plans = _as_scored(runs[0], "reference")
-        layouts = [layouts_by_plan(plans, _as_scored(run, "samples")) for run in runs]
+        plans = scored_plans(runs[0], "reference")
+        layouts = [layouts_by_plan(plans, scored_plans(run, "samples")) for run in runs]
         most = [COLUMNS - 1 - len(runs)] + [1] * (len(runs) - 1)
         labels = [run.label for run, own, n in zip(runs, layouts, most, strict=True) for _ in own[0][:n]]
         if headings and labels != headings:
             raise RoofbenchError(f"group {group} has other methods or fewer samples than the group before it")
         headings = labels
-        for index in drawn(len(plans), -(-ROWS // len(groups)), seed):
+        for index in chosen_indices(len(plans), -(-ROWS // len(groups)), seed):
             samples = [one for own, n in zip(layouts, most, strict=True) for one in own[index][:n]]
             label = f"{group}: {len(plans[index].types)} rooms"
             rows.append(Row(plans[index].diagram(), [plans[index], *samples], label))
@@ -43,11 +41,3 @@ def study_figure(groups: dict[str, Comparison], seed: int = 0) -> Figure:
         "adjacency is not the diagram's."
     )
     return layout_sheet(rows, ["Diagram", "True plan", *headings], caption, curves)
-
-
-def _as_scored(run: Run, side: str) -> list[Plan]:
-    path = run.folder / "samples.jsonl" if side == "samples" else run.split_folder / "test.jsonl"
-    plans = read_plans(path, layouts=side == "samples")
-    if run.about.get(side, About()).digest != plans_digest(plans):
-        raise RoofbenchError(f"{path}: has changed since {run.folder} was scored; score it again")
-    return plans

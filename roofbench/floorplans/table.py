@@ -1,17 +1,16 @@
 """The floorplan table: each held-out group's methods, and the published figures."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from roofbench.benchmarks.floorplans import QUOTED_FID, QUOTED_GROUP, RUN_PREFIX
-from roofbench.errors import RoofbenchError
 from roofbench.files import read_record
 from roofbench.floorplans.datasets import dropped_phrase
 from roofbench.floorplans.plan import GROUPS
 from roofbench.report.bootstrap import estimate
 from roofbench.report.captions import dataset_phrase, listed, schedule
-from roofbench.report.comparison import Comparison, Entry, grouped, require_same
-from roofbench.report.runs import About, Run, load_runs
+from roofbench.report.comparison import Comparison, Entry, require_same
+from roofbench.report.records import About
+from roofbench.report.runs import Run
 from roofbench.report.score_cells import share_cell, training_cell
 from roofbench.report.table import Cell, Column, Table
 
@@ -25,16 +24,6 @@ COLUMNS = (
     Column("train_seconds", "Training", numeric=True),
     Column("fid_quoted", "FID on LIFULL (quoted)", numeric=True),
 )
-
-
-def load_groups(folders: Iterable[Path]) -> dict[str, Comparison]:
-    """Scored floorplan runs, by the group that they hold out."""
-    runs = load_runs(folders)
-    for run in runs:
-        if not run.method.startswith(RUN_PREFIX) or _group(run) not in GROUPS:
-            raise RoofbenchError(f"{run.folder}: not a floorplan run in a floorplan split")
-    require_same(runs, "dataset", lambda run: run.split.dataset.digest)
-    return {group: Comparison(own) for group, own in sorted(grouped(runs, _group).items())}
 
 
 def floorplan_table(groups: dict[str, Comparison]) -> Table:
@@ -58,10 +47,6 @@ def floorplan_table(groups: dict[str, Comparison]) -> Table:
     }
     caption = f"Dataset: {facts['dataset']}; {splits}. {facts['schedule']} {facts['metrics']}"
     return Table("Floorplans from bubble diagrams", COLUMNS, rows, caption, _notes(groups, runs), facts)
-
-
-def _group(run: Run) -> str:
-    return run.split.name.removeprefix("group")
 
 
 def _group_cell(group: str) -> Cell:

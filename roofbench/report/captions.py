@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from roofbench.report.comparison import CONTROL, Comparison, experiment, grouped
-from roofbench.report.runs import Run, Split
+from roofbench.report.records import Split
+from roofbench.report.runs import Run
 
 METRIC_TITLES = {"rmmd": "RMMD released", "rmmd-exact": "RMMD exact", "fid": "FID"}
 QUOTED = (

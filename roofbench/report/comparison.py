@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from roofbench.errors import RoofbenchError
 from roofbench.files import digest
-from roofbench.report.runs import About, Role, Run
+from roofbench.report.records import About, Role
+from roofbench.report.runs import Run
 
 CONTROL = "shuffled"
 Key = TypeVar("Key", bound=Hashable)

@@ -1,4 +1,4 @@
-"""Sheets of roofs, and of queries above their nearest samples. A seed picks what is shown."""
+"""Sheets of roofs, and of queries above their nearest samples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,11 +26,6 @@ class Retrieved:
     distances: Sequence[float] = ()
     symmetries: Sequence[int] = ()
     """Of the queries, as the metric gives them."""
-
-
-def drawn(total: int, count: int, seed: int) -> list[int]:
-    """`count` indices below `total`, or all if there are no more, in rising order."""
-    return sorted(np.random.default_rng(seed).permutation(total)[:count].tolist())
 
 
 def roof_sheet(shapes: Sequence[Shape], caption: str) -> Figure:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
+from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
 from roofbench.report.captions import caption, credit_note
 from roofbench.report.comparison import Comparison, grouped, require_same
-from roofbench.report.figures import COLUMNS, RETRIEVAL, Retrieved, drawn, retrieval_sheet
+from roofbench.report.figures import COLUMNS, RETRIEVAL, Retrieved, retrieval_sheet
+from roofbench.report.records import About
 from roofbench.report.render import STONE, TILE, Row, sheet
-from roofbench.report.runs import About, Run
+from roofbench.report.runs import Run
 from roofbench.roofs.roof import Roof
 
 BY_COUNT = "roof-gan"
@@ -40,7 +42,7 @@ def figure4(runs: Sequence[Run], seed: int = 0) -> Figure:
 def figure5(runs: Sequence[Run], seed: int = 0) -> Figure:
     comparison = _one_run_each(runs)
     references = comparison.runs[0].references()
-    queries = drawn(len(references), COLUMNS, seed)
+    queries = chosen_indices(len(references), COLUMNS, seed)
     methods = [_retrieved(run, _row(run, comparison), queries) for run in comparison.runs]
     what = f"Test roofs drawn at random (seed {seed}), not picked. {RETRIEVAL}"
     return retrieval_sheet([references[query] for query in queries], methods, _caption(what, comparison))
@@ -100,7 +102,7 @@ def _samples(run: Run) -> list[Roof]:
 
 
 def _some(roofs: list[Roof], seed: int) -> list[Roof]:
-    return [roofs[index] for index in drawn(len(roofs), COLUMNS, seed)]
+    return [roofs[index] for index in chosen_indices(len(roofs), COLUMNS, seed)]
 
 
 def _caption(what: str, comparison: Comparison) -> str:

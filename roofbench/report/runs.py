@@ -3,104 +3,21 @@
 import csv
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
-
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from typing import Literal
 
 from roofbench.errors import RoofbenchError
-from roofbench.files import read_record
+from roofbench.report.records import About, Role, Sampling, Scores, Split, Training, read_checked
 from roofbench.roofs.file import read_roofs, roofs_digest
 from roofbench.roofs.roof import Roof
 
 LOG_HEADER = ["stage", "step", "loss", "value"]
 
-Role = Literal["paper", "extra", "control", "external"]
-Amount = Annotated[float, Field(ge=-1e-3, le=1e15)]  # rounding can take a FID of 0 just below it
-Share = Annotated[float, Field(ge=0, le=1)]
+Side = Literal["reference", "samples"]
 Curves = dict[tuple[str, str], list[tuple[int, float]]]
 """(stage, loss) -> its (step, value) points."""
-
-
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
-
-
-class DatasetInfo(_Record):
-    name: str
-    label: str
-    synthetic: bool
-    credit: str | None = None
-    roofs: NonNegativeInt = Field(validation_alias=AliasChoices("roofs", "plans"))
-    digest: str
-
-
-class Split(_Record):
-    """split.json. `train`, `test` and `fresh` are numbers of roofs."""
-
-    name: str = Field(alias="split")
-    seed: int
-    train: NonNegativeInt
-    test: NonNegativeInt
-    fresh: NonNegativeInt = 0
-    held_out_count: int | None = None
-    dataset: DatasetInfo
-
-
-class Training(_Record):
-    """run.json."""
-
-    method: str
-    label: str
-    role: Role
-    budget: str
-    steps: NonNegativeInt | None = None
-    shortened: bool
-    seed: int
-    settings: dict[str, Any] = {}
-    train_seconds: Amount | None = None
-    shared_with: NonNegativeInt = 0
-    hardware: str | None = None
-    commit: str | None = None
-    dataset_digest: str | None = None
-    digest: str | None = None
-
-
-class Sampling(_Record):
-    """samples.json."""
-
-    requested: NonNegativeInt
-    delivered: NonNegativeInt
-    drawn: NonNegativeInt | None = None
-    redrawn_share: Share | None = None
-    seed: int | None = None
-    primitives: int | None = None
-    run_digest: str | None = None
-    count_shares: dict[str, Share] = {}
-
-
-class About(_Record):
-    """How one metric was measured or, under `reference` and `samples`, which roofs were."""
-
-    count: NonNegativeInt | None = None
-    digest: str | None = None
-    variant: str | None = None
-    backbone: str | None = None
-    samples: NonNegativeInt | None = None
-    references: NonNegativeInt | None = None
-    per_reference: list[Amount] | None = None
-    nearest: list[NonNegativeInt] | None = None
-    symmetry: list[Annotated[int, Field(ge=0, le=7)]] | None = None
-
-
-class _Scores(_Record):
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Amount | None] = Field(init=False)
-
-    format: int
-    about: dict[str, About]
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,18 +60,30 @@ class Run:
         return split.dataset.digest, split.name, split.seed, split.train, test
 
     def samples(self) -> list[Roof]:
-        return self._as_scored(self.folder / "samples.jsonl", "samples")
+        return self._roofs("samples")
 
     def references(self) -> list[Roof]:
         """The split's test roofs."""
-        return self._as_scored(self.split_folder / "test.jsonl", "reference")
+        return self._roofs("reference")
 
-    def _as_scored(self, path: Path, key: str) -> list[Roof]:
+    def file_of(self, side: Side) -> Path:
+        path = self.folder / "samples.jsonl" if side == "samples" else self.split_folder / "test.jsonl"
         if not path.is_file():
             raise RoofbenchError(f"{path}: is missing")
-        roofs = read_roofs(path, allow_empty=True)
-        if self.about.get(key, About()).digest not in (None, roofs_digest(roofs)):
-            raise RoofbenchError(f"{path}: has changed since {self.folder} was scored; score it again")
+        return path
+
+    def is_scored_as(self, side: Side, digest: str) -> bool:
+        return self.about.get(side, About()).digest in (None, digest)
+
+    def require_scored_as(self, side: Side, digest: str) -> None:
+        if not self.is_scored_as(side, digest):
+            raise RoofbenchError(
+                f"{self.file_of(side)}: has changed since {self.folder} was scored; score it again"
+            )
+
+    def _roofs(self, side: Side) -> list[Roof]:
+        roofs = read_roofs(self.file_of(side), allow_empty=True)
+        self.require_scored_as(side, roofs_digest(roofs))
         return roofs
 
     def curves(self) -> Curves:
@@ -177,50 +106,43 @@ class Run:
         return dict(curves)
 
 
-def load_run(folder: Path | str) -> Run:
+def load_run(folder: Path | str, read_samples: Callable[[Run], object] = Run.samples) -> Run:
+    """`read_samples` refuses samples other than those scored. It is called only if the records disagree."""
     folder = Path(folder)
     if not folder.is_dir():
         raise RoofbenchError(
             f"{folder}: not a folder; a run folder is results/DATASET/BUDGET/SPLIT/METHOD/seedS"
         )
     split_folder = Path(os.path.normpath(folder / ".." / ".."))
-    training = _read(
+    training = read_checked(
         Training, folder / "run.json", "a run folder is results/DATASET/BUDGET/SPLIT/METHOD/seedS"
     )
-    split = _read(Split, split_folder / "split.json", "a run needs its split's files two folders up")
+    split = read_checked(Split, split_folder / "split.json", "a run needs its split's files two folders up")
     if not split.test:
         raise RoofbenchError(f"{split_folder}: the split has no test roofs, so nothing can be scored on it")
-    sampling = _read(Sampling, folder / "samples.json", "the run has not been sampled")
+    sampling = read_checked(Sampling, folder / "samples.json", "the run has not been sampled")
     if sampling.run_digest not in (None, training.digest):
         raise RoofbenchError(f"{folder}: was trained again after it was sampled; sample and score it again")
-    scores = _read(_Scores, folder / "scores.json", "the run has not been scored")
+    scores = read_checked(Scores, folder / "scores.json", "the run has not been scored")
     if fault := _mismatch(scores.about, split.test, sampling.delivered):
         raise RoofbenchError(f"{folder / 'scores.json'}: {fault}; score the run again")
-    return Run(folder, split_folder, split, training, sampling, dict(scores.model_extra or {}), scores.about)
+    run = Run(folder, split_folder, split, training, sampling, dict(scores.model_extra or {}), scores.about)
+    if sampling.digest and not run.is_scored_as("samples", sampling.digest):
+        read_samples(run)
+    return run
 
 
-def load_runs(folders: Iterable[Path | str]) -> list[Run]:
+def load_runs(
+    folders: Iterable[Path | str], read_samples: Callable[[Run], object] = Run.samples
+) -> list[Run]:
     """In the order given; a folder named twice counts once."""
-    return [load_run(folder) for folder in {Path(folder).resolve(): folder for folder in folders}.values()]
+    distinct = {Path(folder).resolve(): folder for folder in folders}
+    return [load_run(folder, read_samples) for folder in distinct.values()]
 
 
 def load_study(folder: Path | str) -> list[Run]:
     """Every scored run under a study folder, which may be missing or empty."""
     return [load_run(path.parent) for path in sorted(Path(folder).glob("*/*/seed*/scores.json"))]
-
-
-Record = TypeVar("Record", bound=_Record)
-
-
-def _read(kind: type[Record], path: Path, if_missing: str) -> Record:
-    if not path.is_file():
-        raise RoofbenchError(f"{path}: is missing; {if_missing}")
-    try:
-        return kind.model_validate(read_record(path))
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(str(part) for part in first["loc"])
-        raise RoofbenchError(f"{path}: {place[:120]}: {first['msg']}") from error
 
 
 def _mismatch(abouts: dict[str, About], tested: int, delivered: int) -> str | None:

@@ -9,11 +9,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.roofs.roof import CANVAS, HEIGHT_TIE, PIXEL, Primitive, Roof
+from roofbench.roofs.roof import CANVAS, CANVAS_SIDE, HEIGHT_TIE, PIXEL, Primitive, Roof
 
 SIZE = CANVAS // 2
 BACKGROUND, COSINE = 2, 3
-LONGEST_SIDE = (CANVAS - 1) * PIXEL
 FEWEST_PIXELS = 10
 SMALLEST_HIP_SHARE = 0.05
 PITCH_RANGE = (1.0, 85.0)
@@ -24,7 +23,7 @@ Box = tuple[tuple[float, float], tuple[float, float]]
 
 def on_canvas(roof: Roof) -> Roof:
     """Centred, and scaled down if it would not fit."""
-    return roof.centred(scale=min(1.0, LONGEST_SIDE / roof.long_side))
+    return roof.centred(scale=min(1.0, CANVAS_SIDE / roof.long_side))
 
 
 def encode(roof: Roof) -> Image:

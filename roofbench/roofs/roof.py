@@ -14,6 +14,7 @@ TOP, BOTTOM, LEFT, RIGHT = SIDES = range(4)
 
 PIXEL = 0.5
 CANVAS = 64
+CANVAS_SIDE = (CANVAS - 1) * PIXEL
 WALL_HEIGHT = 2.0
 LONGEST_HIP_RUN = 0.499
 """The share of its primitive's length that a hip end may run before it meets the ridge."""
@@ -94,7 +95,7 @@ class Roof:
         top, bottom, left, right = self.bounds
         return max(bottom - top, right - left)
 
-    def centred(self, centre: float = (CANVAS - 1) * PIXEL / 2, scale: float = 1.0) -> "Roof":
+    def centred(self, centre: float = CANVAS_SIDE / 2, scale: float = 1.0) -> "Roof":
         """Scaled uniformly, pitches kept, with its bounding box centred on (centre, centre)."""
         top, bottom, left, right = self.bounds
 

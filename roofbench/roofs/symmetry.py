@@ -1,4 +1,7 @@
-"""The 8 symmetries of the square: mirror x if k & 1, then mirror y if k & 2, then swap the axes if k & 4."""
+"""The 8 symmetries of the square: mirror x if k & 1, then mirror y if k & 2, then swap the axes if k & 4.
+
+Each keeps the middle of the canvas in place.
+"""
 
 from dataclasses import replace
 from typing import TypeVar
@@ -6,11 +9,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.roofs.roof import CANVAS, PIXEL, Primitive, Roof
+from roofbench.roofs.roof import CANVAS_SIDE, Primitive, Roof
 from roofbench.roofs.surface import Facet, Surface
 
 SYMMETRIES = range(8)
-_MIRROR = (CANVAS - 1) * PIXEL  # mirroring keeps the middle of the canvas in place
 
 AnyShape = TypeVar("AnyShape", bound=Roof | Surface)
 
@@ -30,9 +32,9 @@ def turned_back(shape: AnyShape, symmetry: int) -> AnyShape:
 def _turned_primitive(primitive: Primitive, symmetry: int) -> Primitive:
     x, y, ridge = primitive.x, primitive.y, primitive.ridge
     if symmetry & 1:
-        x = (_MIRROR - x[1], _MIRROR - x[0])
+        x = (CANVAS_SIDE - x[1], CANVAS_SIDE - x[0])
     if symmetry & 2:
-        y = (_MIRROR - y[1], _MIRROR - y[0])
+        y = (CANVAS_SIDE - y[1], CANVAS_SIDE - y[0])
     if symmetry & 4:
         x, y, ridge = y, x, "y" if ridge == "x" else "x"
     return Primitive(ridge, x, y, primitive.pitch, primitive.end_pitch)
@@ -40,8 +42,8 @@ def _turned_primitive(primitive: Primitive, symmetry: int) -> Primitive:
 
 def _turned_ring(ring: NDArray[np.float64], symmetry: int) -> NDArray[np.float64]:
     x, y, height = ring.T
-    x = _MIRROR - x if symmetry & 1 else x
-    y = _MIRROR - y if symmetry & 2 else y
+    x = CANVAS_SIDE - x if symmetry & 1 else x
+    y = CANVAS_SIDE - y if symmetry & 2 else y
     return np.column_stack((y, x, height) if symmetry & 4 else (x, y, height))
 
 

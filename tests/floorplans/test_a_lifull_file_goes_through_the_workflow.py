@@ -11,6 +11,7 @@ from roofbench.errors import RoofbenchError
 from roofbench.workflow.config import parse_config
 from roofbench.workflow.floorplans import PlanStudy
 from tests.floorplans.support import PLANS, lifull_entry, objects, roofbench
+from tests.report.studies import edit
 
 
 def workflow(folder):
@@ -48,6 +49,11 @@ def test_from_the_file_to_the_table_and_figure(tmp_path):
     assert (
         "has changed since" in roofbench("floorplans", "figure", *runs, "--out", tmp_path / "figure").output
     )
+    files = ["--record", runs[1] / "samples.json", "--out", runs[1] / "samples.jsonl"]
+    roofbench("floorplans", "sample", runs[1], runs[1].parents[1] / "test.jsonl", "--seed=1", *files)
+    assert "has changed since" in roofbench("floorplans", "table", *runs).output
+    edit(runs[1] / "run.json", "digest", "of other weights")
+    assert "trained again after it was sampled" in roofbench("floorplans", "table", *runs).output
 
 
 @pytest.mark.parametrize(

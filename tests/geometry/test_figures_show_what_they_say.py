@@ -7,12 +7,13 @@ from click.testing import CliRunner
 from matplotlib.figure import Figure
 from PIL import Image
 
+from roofbench.choice import chosen_indices
 from roofbench.cli import main
 from roofbench.data.export import export
 from roofbench.errors import RoofbenchError
 from roofbench.files import digest
 from roofbench.report import render
-from roofbench.report.figures import drawn, roof_sheet
+from roofbench.report.figures import roof_sheet
 from roofbench.report.figures_of_runs import figure4, figure5
 from roofbench.report.render_view import camera, view_of
 from roofbench.report.runs import load_runs
@@ -99,8 +100,8 @@ def test_turning_back_undoes_every_symmetry():
 def test_figure4_follows_the_seed_and_groups_roof_gan_by_count(tmp_path, shown):
     runs = load_runs([write_run(tmp_path, method, 5.0) for method in ("pq-net", "roof-gan")])
     words = texts(figure4(runs, seed=3))
-    assert shown[:8] == [runs[0].samples()[index] for index in drawn(20, 8, seed=3)]
-    assert drawn(20, 8, seed=3) != drawn(20, 8, seed=4)
+    assert shown[:8] == [runs[0].samples()[index] for index in chosen_indices(20, 8, seed=3)]
+    assert chosen_indices(20, 8, seed=3) != chosen_indices(20, 8, seed=4)
     counts = [len(one.primitives) for one in shown[8:]]
     assert counts == sorted(counts)
     assert set(counts) == {len(one.primitives) for one in runs[1].samples()}

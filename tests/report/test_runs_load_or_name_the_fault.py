@@ -1,7 +1,10 @@
 import pytest
 
 from roofbench.errors import RoofbenchError
+from roofbench.files import write_record
 from roofbench.report.runs import load_run, load_runs, load_study
+from roofbench.roofs.file import write_roofs
+from roofbench.sample_record import sample_record
 from tests.report.studies import edit, write_run
 
 
@@ -84,4 +87,13 @@ def test_a_damaged_log_names_its_line(folder):
 def test_scores_of_an_earlier_training_are_refused(folder):
     edit(folder / "samples.json", "run_digest", "of other weights")
     with pytest.raises(RoofbenchError, match="trained again after it was sampled"):
+        load_run(folder)
+
+
+def test_scores_of_earlier_samples_are_refused(folder):
+    others = load_run(folder).samples()[::-1]
+    write_record(folder / "samples.json", sample_record(others, len(others)))
+    assert load_run(folder).scores["rmmd"]  # as when samples.jsonl was replaced by hand, and then scored
+    write_roofs(folder / "samples.jsonl", others)
+    with pytest.raises(RoofbenchError, match=r"samples\.jsonl: has changed since"):
         load_run(folder)

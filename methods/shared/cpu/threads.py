@@ -1,7 +1,6 @@
 """How the compiled loops share their work among as many threads as PyTorch has."""
 
 import numba
-import numpy as np
 import torch
 
 
@@ -15,8 +14,8 @@ def use_torchs_threads() -> int:
     return threads
 
 
-@numba.njit(cache=True)
+@numba.njit("List(UniTuple(intp, 2))(intp, intp, intp, intp)", cache=True)  # prange counts unsigned
 def chunks_of(thread: int, threads: int, total: int, chunk: int) -> list[tuple[int, int]]:
     """One thread's share of `total` items, as the first and the number in each chunk."""
-    start, end = total * np.intp(thread) // threads, total * (np.intp(thread) + 1) // threads
+    start, end = total * thread // threads, total * (thread + 1) // threads
     return [(first, min(chunk, end - first)) for first in range(start, end, chunk)]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.data.importing.building import Floats
 from roofbench.data.importing.cells import OUTSIDE, Grid, summed, within
+from roofbench.data.importing.faces import Floats
 from roofbench.data.importing.lines import Lines
 
 MIN_WIDTH = 0.8

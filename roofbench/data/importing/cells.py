@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from roofbench.data.importing.building import Floats
+from roofbench.data.importing.faces import Floats
 
 UNMATCHED, OUTSIDE = 4, -1
 LANES = 8

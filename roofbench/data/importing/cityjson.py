@@ -7,16 +7,8 @@ from typing import Any
 import numpy as np
 
 from roofbench.data.importing.archives import MAX_WHOLE_BYTES, Member
-from roofbench.data.importing.building import (
-    BROKEN,
-    NO_ROOF_SHAPE,
-    BrokenBuildingError,
-    Building,
-    Faces,
-    Floats,
-    Rejected,
-    from_z_up,
-)
+from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, Building, Rejected, from_z_up
+from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
 from roofbench.errors import RoofbenchError
 
 _LEVELS_ABOVE_SURFACES = {

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from roofbench.data.importing.building import Faces, Floats, Indices
+from roofbench.data.importing.faces import Faces, Floats, Indices
 from roofbench.data.importing.planes import heights_on, planes_through
 from roofbench.roofs.polygons import corners_of
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import shapely
 
-from roofbench.data.importing.building import Floats
 from roofbench.data.importing.cells import LANES, OUTSIDE, UNMATCHED, Grid
+from roofbench.data.importing.faces import Floats
 from roofbench.data.importing.lines import Lines
 from roofbench.data.importing.planes import heights_on
 from roofbench.data.importing.slopes import Slopes

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from roofbench.data.importing.building import Floats
+from roofbench.data.importing.faces import Floats
 from roofbench.data.importing.planes import heights_on
 from roofbench.data.importing.slopes import DOWNHILL, FLAT, Slopes
 from roofbench.roofs.roof import SIDES

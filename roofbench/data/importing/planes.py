@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.data.importing.building import Faces, Floats
+from roofbench.data.importing.faces import Faces, Floats
 
 FLAT_DEGREES = 5.0
 WALL_DEGREES = 85.0

@@ -5,18 +5,11 @@ import math
 import numpy as np
 import shapely
 
-from roofbench.data.importing.building import (
-    BROKEN,
-    MAX_FACES,
-    BrokenBuildingError,
-    Building,
-    Faces,
-    Floats,
-    Rejected,
-)
+from roofbench.data.importing.building import BROKEN, MAX_FACES, Building, Rejected
+from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
 from roofbench.data.importing.facets import ROUNDING, visible_facets
 from roofbench.data.importing.planes import is_sloped, is_wall
-from roofbench.roofs.roof import CANVAS, PIXEL
+from roofbench.roofs.roof import CANVAS_SIDE
 from roofbench.roofs.surface import Facet, Surface
 
 _ALIGNED = math.radians(0.05)
@@ -37,7 +30,7 @@ def _roof_facets(faces: Faces) -> tuple[Facet, ...]:
         raise BrokenBuildingError("its roof covers no area; are the units metres?")
     points = np.concatenate([rings[0] for rings in outlines])
     low, high = points.min(axis=0), points.max(axis=0)
-    origin = np.append((low + high)[:2] / 2 - (CANVAS - 1) * PIXEL / 2, low[2])
+    origin = np.append((low + high)[:2] / 2 - CANVAS_SIDE / 2, low[2])
     return tuple(Facet(tuple(ring - origin for ring in rings)) for rings in outlines)
 
 

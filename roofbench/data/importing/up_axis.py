@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from roofbench.data.importing.building import MAX_FACES, Faces
+from roofbench.data.importing.building import MAX_FACES
+from roofbench.data.importing.faces import Faces
 from roofbench.data.importing.planes import heights_on, is_sloped, planes_of
 
 FRAMES = {

@@ -1,14 +1,15 @@
 """The houses that the page draws: galleries, and each test roof beside every method's nearest sample."""
 
-import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from roofbench.choice import chosen_indices
 from roofbench.report.captions import split_name
 from roofbench.report.comparison import experiment, grouped
-from roofbench.report.runs import About, Run
+from roofbench.report.records import About
+from roofbench.report.runs import Run
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
@@ -67,10 +68,10 @@ def _first_runs(runs: list[Run]) -> list[Run]:
 
 def _split(runs: list[Run], queries: int, meshes: _Meshes, match: Matcher) -> dict[str, Any]:
     references = runs[0].references()
-    chosen = {index: references[index] for index in _drawn(len(references), queries)}
+    chosen = {index: references[index] for index in chosen_indices(len(references), queries)}
 
     def gallery(roofs: list[Roof]) -> list[int]:
-        return [meshes.add(roofs[index])[0] for index in _drawn(len(roofs), GALLERY_SIZE)]
+        return [meshes.add(roofs[index])[0] for index in chosen_indices(len(roofs), GALLERY_SIZE)]
 
     def method(run: Run) -> dict[str, Any]:
         samples = run.samples()
@@ -100,7 +101,3 @@ def _nearest(
         pairs = [[int(ours), int(theirs)] for ours, theirs in match(meshes.add(query)[1], surface)]
         found.append({"id": sample.id, "mesh": mesh, "distance": round(costs[index], 3), "pairs": pairs})
     return found
-
-
-def _drawn(count: int, most: int) -> list[int]:
-    return sorted(random.Random(0).sample(range(count), min(count, most)))
