@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import multimode
 
 from roofbench.report.comparison import CONTROL, Comparison, experiment, grouped
 from roofbench.report.records import Split
@@ -88,11 +89,12 @@ def repeats_note(comparisons: Sequence[Comparison]) -> list[str]:
     if not any(comparison.repeated for comparison in comparisons):
         return []
     entries = [entry for comparison in comparisons for entry in comparison.entries.values()]
-    most = max(len(entry.runs) for entry in entries)
-    fewer = dict.fromkeys(f"{entry.label}: {len(entry.runs)}" for entry in entries if len(entry.runs) < most)
-    exceptions = f" ({'; '.join(fewer)})" if fewer else ""
+    usual = max(multimode(len(entry.runs) for entry in entries))
+    others = dict.fromkeys(f"{one.label}: {len(one.runs)}" for one in entries if len(one.runs) != usual)
+    runs = f"Means of {usual} runs" if usual > 1 else "One run a row, or the mean of several"
+    exceptions = f" ({'; '.join(others)})" if others else ""
     return [
-        f"Means of {most} runs{exceptions}, with 95% bootstrap intervals: "
+        f"{runs}{exceptions}, with 95% bootstrap intervals: "
         "over runs and then test roofs for RMMD, over runs alone for the rest."
     ]
 
