@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from roofbench.floorplans.plan import CANVAS, ROOM_TYPES, Diagram, Plan, touching
+from roofbench.methods.shared import tape
 from roofbench.methods.shared.device import Random
 
 SIZE = 32
@@ -60,7 +61,7 @@ class Rooms(NamedTuple):
 
     def _sums(self, weights: Tensor, x: Tensor) -> Tensor:
         rows = x.permute(0, 2, 3, 1).reshape(-1, len(self.types), x.shape[1:].numel())
-        return torch.bmm(weights.to(x.dtype).expand(len(rows), -1, -1), rows)
+        return tape.current().kernels.sparse_product(weights.to(x.dtype), rows)
 
 
 def masks_of(boxes: Tensor) -> Tensor:

@@ -71,6 +71,10 @@ class Kernels:
     def weight_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
         return layer.weight_gradient(x, delta)
 
+    def sparse_product(self, weights: Tensor, x: Tensor) -> Tensor:
+        """A matrix that is mostly zeros, times each matrix of `x`."""
+        return torch.bmm(weights.expand(len(x), -1, -1), x)
+
     def join_maximum(self, x: Tensor, neighbours: Neighbours, winners: Any = None) -> tuple[Tensor, Any]:
         """(copies, nodes, pixels, channels) joined with its neighbours' maximum, and which neighbours won.
 

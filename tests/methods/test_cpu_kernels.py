@@ -73,3 +73,13 @@ def test_images_need_not_be_square_but_must_have_the_layers_channels():
     torch.testing.assert_close(CpuKernels().forward(layer, x), layer(x))
     with pytest.raises(RuntimeError, match="16 channels"):
         CpuKernels().forward(layer, torch.randn(2, 8, 8, 8))
+
+
+@pytest.mark.parametrize("share", [0, 0.02, 0.3, 1])
+def test_a_sparse_product_and_its_gradient_equal_the_dense_ones(share):
+    torch.manual_seed(0)
+    weights = torch.randn(7, 9) * (torch.rand(7, 9) < share)
+    x, gradient = torch.randn(3, 9, 50, requires_grad=True), torch.randn(3, 7, 50)
+    found, expected = (kernels.sparse_product(weights, x) for kernels in (CpuKernels(), Kernels()))
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(y, x, gradient) for y in (found, expected)))

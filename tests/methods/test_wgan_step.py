@@ -5,6 +5,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from roofbench.benchmarks.baselines.textbook_wgan import TextbookStep
 from roofbench.methods import method_modules
 from roofbench.methods.shared.graphs import Graphs, count_mix
+from roofbench.methods.shared.kernels import Kernels
 from roofbench.methods.shared.optimiser import _flat
 from tests.methods.support import PAPER_METHODS, built, steps_of
 
@@ -89,6 +90,7 @@ class Operations(TorchDispatchMode):
 
 
 def assert_fits_a_cuda_graph(step):
+    step.kernels = Kernels()  # a GPU's are built on these, and the CPU's own may do as they like
     step()
     traces = []
     for _ in range(2):
@@ -104,6 +106,7 @@ def assert_fits_a_cuda_graph(step):
         "lift_fresh",
         "is_nonzero",
         "equal",
+        "to_sparse",
     )
     assert not [name for name, _ in traces[0] if name.split(".")[1].endswith(syncing)]
 

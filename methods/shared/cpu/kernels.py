@@ -47,6 +47,9 @@ class CpuKernels(Kernels):
         deactivate(given, signs, found, np.float32(slope_of(layer)), summed, sums.view(-1).numpy())
         return delta, sums.sum(dim=0)
 
+    def sparse_product(self, weights: Tensor, x: Tensor) -> Tensor:
+        return torch.bmm(weights.expand(len(x), -1, -1).to_sparse(), x)
+
 
 def _is_for_winograd(layer: Layer, x: Tensor) -> bool:
     return is_3x3(layer) and winograd.suits(x.shape[2], *layer.weight.shape[:2])
