@@ -55,8 +55,14 @@ def test_every_method_of_each_table_is_published():
 
     for study in ("procedural", "sga21"):
         assert methods(study, "random") >= {*TABLE1_METHODS, *CONTROLS}
-    for split in ("without3", "without4"):
-        assert methods("procedural", split) >= {*TABLE2_METHODS, *CONTROLS}
+        for split in ("without3", "without4"):
+            assert methods(study, split) >= {*TABLE2_METHODS, *CONTROLS}
+        assert all(run.scores["rmmd"] and run.scores["fid"] for run in load_study(PUBLISHED / study))
+
+
+def test_a_table_says_which_rows_are_means(tmp_path):
+    roofbench("table", "table1", *STUDY.glob("random/*/seed*"), "--out", tmp_path / "table")
+    assert "One run a row, or the mean of several (Roof-Flow: 3)" in (tmp_path / "table.md").read_text()
 
 
 def test_real_roofs_are_published_as_scores_only_and_with_their_credit():
