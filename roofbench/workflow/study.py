@@ -58,10 +58,13 @@ class Study:
         return [row for table in tables for row in self.tables[table]]
 
     def needs(self, *tables: str) -> list[str]:
-        rows = self.rows_of(*tables)
-        return [f"{row.folder}/scores.json" for row in rows] + [
-            self.stamp(row) for row in rows if not row.file
-        ]
+        """Every file that a summary may read: Snakemake does not remake a lost one that is only upstream."""
+        files = []
+        for row in self.rows_of(*tables):
+            files += [f"{row.folder}/{name}" for name in ("scores.json", "samples.json", "samples.jsonl")]
+            files += [f"{self.folder}/{row.split}/split.json", *self.to_score_against(row)]
+            files += [] if row.file else [self.stamp(row)]
+        return list(dict.fromkeys(files))
 
     def training_file(self, split: str) -> str:
         return f"{self.folder}/{split}/train.jsonl"

@@ -75,6 +75,20 @@ def test_changing_one_methods_settings_reruns_only_that_method(finished):
     assert read_record(record)["settings"]["rate"] == 0.002
 
 
+def test_lost_files_are_made_again_without_training(tmp_path):
+    config = ("methods=pq-net", "metrics=rmmd")
+    table = run(tmp_path, "table1", *config).stdout
+    split = tmp_path / "results/procedural/smoke/random"
+    weights = split / "pq-net/seed0/weights.safetensors"
+    trained_at = written(tmp_path)[weights]
+    for lost in (["pq-net/seed0/samples.json", "replay/seed0/samples.jsonl"], ["split.json"]):
+        for path in (*(split / name for name in lost), split.parent / "table1.md"):
+            path.unlink()
+        assert run(tmp_path, "table1", *config).stdout == table
+        assert all((split / name).exists() for name in lost)
+    assert written(tmp_path)[weights] == trained_at
+
+
 def test_a_users_method_and_samples_get_every_output(tmp_path):
     """Follows the manual's page, with the method in a package of its own."""
     package = tmp_path / "site/mine"
