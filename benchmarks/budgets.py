@@ -66,11 +66,11 @@ BUDGETS = {
         settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow={"steps": 3000}),
     ),
     "cpu": Budget(
-        steps=4000,
+        steps=12_000,
         samples=1000,
         fid_samples=1000,
         fid_references=None,
-        settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 12_000, "width": 32}, roof_flow={"steps": 15_000}),
+        settings=_settings(NARROW_GAN, _PQ_NET | {"width": 32}, roof_flow={"steps": 15_000}),
     ),
     "paper": Budget(steps=200_000, samples=1000, fid_samples=1000, fid_references=None),
 }
