@@ -77,14 +77,16 @@ def test_changing_one_methods_settings_reruns_only_that_method(finished):
 
 def test_lost_files_are_made_again_without_training(tmp_path):
     config = ("methods=pq-net", "metrics=rmmd")
-    table = run(tmp_path, "table1", *config).stdout
+    run(tmp_path, "table1", *config)
+    (table,) = tmp_path.glob("results/**/table1.md")
     split = tmp_path / "results/procedural/smoke/random"
     weights = split / "pq-net/seed0/weights.safetensors"
-    trained_at = written(tmp_path)[weights]
+    trained_at, text = written(tmp_path)[weights], table.read_text()
     for lost in (["pq-net/seed0/samples.json", "replay/seed0/samples.jsonl"], ["split.json"]):
-        for path in (*(split / name for name in lost), split.parent / "table1.md"):
+        for path in (*(split / name for name in lost), table):
             path.unlink()
-        assert run(tmp_path, "table1", *config).stdout == table
+        run(tmp_path, "table1", *config)
+        assert table.read_text() == text
         assert all((split / name).exists() for name in lost)
     assert written(tmp_path)[weights] == trained_at
 
