@@ -10,7 +10,7 @@ import pytest
 from roofbench.benchmarks.baselines.textbook_floorplans import textbook_batch
 from roofbench.benchmarks.baselines.textbook_wgan import TextbookStep
 from roofbench.benchmarks.speed.test_training import DEVICE, time_steps, tuned
-from roofbench.floorplans.procedural import procedural_plans
+from roofbench.data.floorplans.procedural import procedural_plans
 from roofbench.floorplans.training import plan_run
 from roofbench.methods.shared.device import Random, choose_dtype
 

@@ -39,7 +39,7 @@ def command() -> None:
 @click.option("--out", required=True, type=_FOLDER, help="Gets train.jsonl, test.jsonl and split.json.")
 def split(plans: str, group: str, test_plans: int, out: Path) -> None:
     """Hold out one group of plans for testing."""
-    from roofbench.floorplans.datasets import load_plans, write_split
+    from roofbench.data.floorplans.datasets import load_plans, write_split
 
     spare([Path(plans)], out / "train.jsonl", out / "test.jsonl")
     trained, tested = write_split(load_plans(plans), group, test_plans, out)
@@ -53,7 +53,7 @@ def train(
     method: str, plans: str, budget: str | None, steps: int | None, overrides: tuple[str, ...], **options: Any
 ) -> None:
     """Train on every plan given. The same command again resumes the run."""
-    from roofbench.floorplans.datasets import load_plans
+    from roofbench.data.floorplans.datasets import load_plans
 
     budget = budget and budget.lower()
     study.plan_budget(budget or "quick")

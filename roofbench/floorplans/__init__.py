@@ -1,1 +1,1 @@
-"""House-GAN's own task: room layouts from a bubble diagram. The plans, their data, scores and pictures."""
+"""House-GAN's own task: room layouts from a bubble diagram. The plans, their scores and pictures."""

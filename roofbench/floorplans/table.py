@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from roofbench.benchmarks.floorplans import QUOTED_FID, QUOTED_GROUP, RUN_PREFIX
+from roofbench.data.floorplans.datasets import dropped_phrase
 from roofbench.files import read_record
-from roofbench.floorplans.datasets import dropped_phrase
 from roofbench.floorplans.plan import GROUPS
 from roofbench.report.bootstrap import estimate
 from roofbench.report.captions import dataset_phrase, listed, schedule

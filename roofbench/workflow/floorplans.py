@@ -55,7 +55,7 @@ class PlanStudy(Study):
 
     @functools.cached_property
     def dataset_digest(self) -> str:
-        return digest(source_digest("roofbench.floorplans.datasets"), *map(Path, self.source_files))
+        return digest(source_digest("roofbench.data.floorplans.datasets"), *map(Path, self.source_files))
 
 
 class PlanCommands(Commands):

@@ -2,7 +2,7 @@ import numpy as np
 from click.testing import CliRunner
 
 from roofbench.cli import main
-from roofbench.floorplans.procedural import procedural_plans
+from roofbench.data.floorplans.procedural import procedural_plans
 
 PLANS = procedural_plans()
 

@@ -102,7 +102,7 @@ def test_mistaken_commands_are_explained_and_lose_nothing(runs, tmp_path):
 
 def test_training_imports_none_of_the_workflows_libraries():
     heavy = {"snakemake", "shapely", "trimesh", "pooch", "pydantic", "platformdirs", "pytorch_fid"}
-    modules = "roofbench.cli.floorplans, roofbench.floorplans.datasets, roofbench.floorplans.training"
+    modules = "roofbench.cli.floorplans, roofbench.data.floorplans.datasets, roofbench.floorplans.training"
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; assert not {heavy} & set(sys.modules)"], check=True
     )

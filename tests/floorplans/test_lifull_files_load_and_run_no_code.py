@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from numpy.lib import format as npy
 
+from roofbench.data.floorplans.datasets import load_plans
+from roofbench.data.floorplans.lifull import read_lifull
 from roofbench.errors import RoofbenchError
-from roofbench.floorplans.datasets import load_plans
-from roofbench.floorplans.lifull import read_lifull
 from roofbench.floorplans.plan import Plan
 from tests.floorplans.support import objects
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
 
+from roofbench.data.floorplans.datasets import load_plans
 from roofbench.errors import RoofbenchError
-from roofbench.floorplans.datasets import load_plans
 from roofbench.floorplans.file import is_box, plans_digest, read_plans, write_plans
 from roofbench.floorplans.plan import Plan
 from tests.floorplans.support import PLANS, roofbench

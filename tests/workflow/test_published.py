@@ -7,8 +7,8 @@ from click.testing import CliRunner
 from roofbench.benchmarks.published import PUBLISHED, published_runs
 from roofbench.benchmarks.tables import CONTROLS, TABLE1_METHODS, TABLE2_METHODS
 from roofbench.cli import main
+from roofbench.data.floorplans.procedural import procedural_plans
 from roofbench.files import read_record, write_record
-from roofbench.floorplans.procedural import procedural_plans
 from roofbench.floorplans.scores import compatibility
 from roofbench.floorplans.training import sample_layouts
 from roofbench.metrics.diagnostics import validity

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from roofbench.data.floorplans.lifull import read_lifull
+from roofbench.data.floorplans.procedural import ID_PREFIX, procedural_plans
 from roofbench.errors import RoofbenchError
 from roofbench.files import write_record
 from roofbench.floorplans.file import plans_digest, read_plans, write_plans
-from roofbench.floorplans.lifull import read_lifull
 from roofbench.floorplans.plan import GROUPS, Plan
-from roofbench.floorplans.procedural import ID_PREFIX, procedural_plans
 
 SEED = 0
 

@@ -1,0 +1,1 @@
+"""Where floor plans come from: their datasets and splits."""
