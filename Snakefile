@@ -84,7 +84,7 @@ rule floorplans:
     params:
         table=lambda _: plan_commands.summary(["floorplans", "table"], ["floorplans"], "floorplans"),
         figure=lambda _: plan_commands.summary(["floorplans", "figure"], ["floorplans"], "floorplans"),
-        code=lambda _: source_digest("roofbench.floorplans.table", "roofbench.floorplans.study_figure"),
+        code=lambda _: source_digest("roofbench.report.tables.floorplans", "roofbench.report.figures.floorplans"),
     shell:
         "{params.table} && {params.figure}"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from roofbench.report.runs import Run
+    from roofbench.runs.scored import Run
 
 run_folders_argument = click.argument(
     "folders", metavar="RUN_FOLDER...", nargs=-1, required=True, type=click.Path(path_type=Path)
@@ -21,7 +21,7 @@ published_option = click.option(
 
 
 def read_published(folder: Path | None, runs: Sequence["Run"]) -> list["Run"]:
-    from roofbench.report.runs import load_study
+    from roofbench.runs.scored import load_study
 
     if folder is None:
         return []

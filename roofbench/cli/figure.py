@@ -20,9 +20,10 @@ def command() -> None:
 @_options.seed
 def figure4(folders: tuple[Path, ...], out: Path, seed: int) -> None:
     """Random samples of each method, Roof-GAN's by primitive count."""
-    from roofbench.report import figures_of_runs, runs
+    from roofbench.report.figures import of_runs
+    from roofbench.runs.scored import load_runs
 
-    write(figures_of_runs.figure4(runs.load_runs(folders), seed), out)
+    write(of_runs.figure4(load_runs(folders), seed), out)
 
 
 @command.command()
@@ -31,9 +32,10 @@ def figure4(folders: tuple[Path, ...], out: Path, seed: int) -> None:
 @_options.seed
 def figure5(folders: tuple[Path, ...], out: Path, seed: int) -> None:
     """Random test roofs above each method's nearest sample."""
-    from roofbench.report import figures_of_runs, runs
+    from roofbench.report.figures import of_runs
+    from roofbench.runs.scored import load_runs
 
-    write(figures_of_runs.figure5(runs.load_runs(folders), seed), out)
+    write(of_runs.figure5(load_runs(folders), seed), out)
 
 
 @command.command()
@@ -46,7 +48,7 @@ def sheet(roofs: Path, out: Path, count: int, seed: int, scale: float) -> None:
     """The houses of a roofs file, mesh or city model, with their ids."""
     from roofbench.choice import chosen_indices
     from roofbench.cli._shapes import read_shapes
-    from roofbench.report.figures import roof_sheet
+    from roofbench.report.figures.sheets import roof_sheet
 
     shapes = read_shapes(roofs, scale)
     shown = [shapes[index] for index in chosen_indices(len(shapes), count, seed)]

@@ -130,9 +130,9 @@ def score(test: Path, layouts: Path, metrics: str, as_json: bool, out: Path | No
 def table(folders: tuple[Path, ...], out: Path | None) -> None:
     """Print the table of scored runs. A run folder is STUDY/groupG/METHOD/seedS."""
     from roofbench.floorplans.runs import load_groups
-    from roofbench.floorplans.table import floorplan_table
-    from roofbench.report.table_files import write_table
-    from roofbench.report.table_terminal import to_terminal
+    from roofbench.report.tables.files import write_table
+    from roofbench.report.tables.floorplans import floorplan_table
+    from roofbench.report.tables.terminal import to_terminal
 
     made = floorplan_table(load_groups(folders))
     if out:
@@ -147,7 +147,7 @@ def table(folders: tuple[Path, ...], out: Path | None) -> None:
 def figure(folders: tuple[Path, ...], seed: int, out: Path) -> None:
     """Draw test diagrams with their true plans and samples, and the learning curve."""
     from roofbench.floorplans.runs import load_groups
-    from roofbench.floorplans.study_figure import study_figure
+    from roofbench.report.figures.floorplans import study_figure
 
     _figures.write(study_figure(load_groups(folders), seed), out)
 
@@ -170,7 +170,7 @@ def sample_diagram(run: Path, path: Path, number: int, seed: int, device: str, o
     write_plans(out, layouts)
     click.echo(f"{out}: {number:,} layouts", err=True)
 
-    from roofbench.floorplans.figures import diagram_sheet
+    from roofbench.report.figures.layouts import diagram_sheet
 
     shown = layouts[:_MOST_PICTURED]
     caption = (

@@ -18,7 +18,7 @@ def command(folders: tuple[Path, ...], out: Path, published: Path | None) -> Non
     from roofbench.files import write_text
     from roofbench.metrics.exact import matched_facets
     from roofbench.report.page.build import page, sections_of
-    from roofbench.report.runs import load_runs
+    from roofbench.runs.scored import load_runs
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter(f"{out} must end in .html", param_hint="--out")

@@ -27,7 +27,7 @@ def command(queries: Path, samples: tuple[Path, ...], out: Path, count: int, see
     from roofbench.choice import chosen_indices
     from roofbench.cli._shapes import read_shapes
     from roofbench.metrics.rmmd import nearest_samples
-    from roofbench.report.figures import RETRIEVAL, Retrieved, retrieval_sheet
+    from roofbench.report.figures.sheets import RETRIEVAL, Retrieved, retrieval_sheet
     from roofbench.report.render import Row
 
     references = read_shapes(queries, scale)

@@ -22,12 +22,12 @@ def command(name: str, folders: tuple[Path, ...], out: Path | None, published: P
     A run folder is results/DATASET/BUDGET/SPLIT/METHOD/seedS. Rows follow the order of the folders, and
     the seeds and folds of one method share a row.
     """
-    from roofbench.report.claims import claims
-    from roofbench.report.diagnostics import diagnostics
-    from roofbench.report.result_tables import table1, table2
-    from roofbench.report.runs import load_runs
-    from roofbench.report.table_files import write_table
-    from roofbench.report.table_terminal import to_terminal
+    from roofbench.report.tables.claims import claims
+    from roofbench.report.tables.diagnostics import diagnostics
+    from roofbench.report.tables.files import write_table
+    from roofbench.report.tables.results import table1, table2
+    from roofbench.report.tables.terminal import to_terminal
+    from roofbench.runs.scored import load_runs
 
     runs = load_runs(folders)
     if name in ("table1", "table2"):

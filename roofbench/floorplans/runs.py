@@ -8,7 +8,7 @@ from roofbench.errors import RoofbenchError
 from roofbench.floorplans.file import plans_digest, read_plans
 from roofbench.floorplans.plan import GROUPS, Plan
 from roofbench.report.comparison import Comparison, grouped, require_same
-from roofbench.report.runs import Run, Side, load_runs
+from roofbench.runs.scored import Run, Side, load_runs
 
 
 def load_groups(folders: Iterable[Path]) -> dict[str, Comparison]:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from roofbench.files import digest
 from roofbench.report.comparison import Entry
-from roofbench.report.records import About
-from roofbench.report.runs import Run
+from roofbench.runs.records import About
+from roofbench.runs.scored import Run
 
 REPLICATES = 4000
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from statistics import multimode
 
 from roofbench.report.comparison import CONTROL, Comparison, experiment, grouped
-from roofbench.report.records import Split
-from roofbench.report.runs import Run
+from roofbench.runs.records import Split
+from roofbench.runs.scored import Run
 
 METRIC_TITLES = {"rmmd": "RMMD released", "rmmd-exact": "RMMD exact", "fid": "FID"}
 QUOTED = (

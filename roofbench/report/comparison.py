@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from roofbench.errors import RoofbenchError
 from roofbench.files import digest
-from roofbench.report.records import About, Role
-from roofbench.report.runs import Run
+from roofbench.runs.records import About, Role
+from roofbench.runs.scored import Run
 
 CONTROL = "shuffled"
 Key = TypeVar("Key", bound=Hashable)

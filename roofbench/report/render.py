@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
 
 from roofbench.files import atomic
-from roofbench.report.render_view import Patch, view_of
+from roofbench.report.figures.view import Patch, view_of
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.surface import Shape
 

@@ -13,13 +13,13 @@ from roofbench.data.export import export
 from roofbench.errors import RoofbenchError
 from roofbench.files import digest
 from roofbench.report import render
-from roofbench.report.figures import roof_sheet
-from roofbench.report.figures_of_runs import figure4, figure5
-from roofbench.report.render_view import camera, view_of
-from roofbench.report.runs import load_runs
+from roofbench.report.figures.of_runs import figure4, figure5
+from roofbench.report.figures.sheets import roof_sheet
+from roofbench.report.figures.view import camera, view_of
 from roofbench.roofs.file import write_roofs
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.symmetry import SYMMETRIES, turned, turned_back
+from roofbench.runs.scored import load_runs
 from tests.geometry import houses
 from tests.geometry.houses import gable, hip, roof, wild_roofs
 from tests.report.studies import REFERENCES, edit, write_run

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from roofbench.report.table import Cell, Column, Table
-from roofbench.report.table_files import to_csv, to_latex, to_markdown, write_table
-from roofbench.report.table_terminal import to_terminal
+from roofbench.report.tables.files import to_csv, to_latex, to_markdown, write_table
+from roofbench.report.tables.table import Cell, Column, Table
+from roofbench.report.tables.terminal import to_terminal
 
 COLUMNS = [Column("name", "Name"), Column("score", "Score", numeric=True, group="Ours")]
 

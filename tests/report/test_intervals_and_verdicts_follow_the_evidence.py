@@ -6,10 +6,10 @@ from scipy import stats
 
 from roofbench.benchmarks.paper import CLAIMS
 from roofbench.report.bootstrap import estimate, paired
-from roofbench.report.claims import claims, judge
 from roofbench.report.comparison import Comparison, comparisons_by_count
-from roofbench.report.result_tables import table1
-from roofbench.report.runs import load_study
+from roofbench.report.tables.claims import claims, judge
+from roofbench.report.tables.results import table1
+from roofbench.runs.scored import load_study
 from tests.report.studies import write_run
 
 COSTS = np.array([2.0, 3.5, 4.0, 5.5, 6.0, 7.5, 9.0, 12.0])

@@ -2,8 +2,8 @@ import pytest
 
 from roofbench.errors import RoofbenchError
 from roofbench.files import write_record
-from roofbench.report.runs import load_run, load_runs, load_study
 from roofbench.roofs.file import write_roofs
+from roofbench.runs.scored import load_run, load_runs, load_study
 from roofbench.sample_record import sample_record
 from tests.report.studies import edit, write_run
 

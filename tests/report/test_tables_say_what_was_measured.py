@@ -5,9 +5,9 @@ from click.testing import CliRunner
 
 from roofbench.cli import main
 from roofbench.errors import RoofbenchError
-from roofbench.report.diagnostics import diagnostics
-from roofbench.report.result_tables import table1, table2
-from roofbench.report.runs import load_runs, load_study
+from roofbench.report.tables.diagnostics import diagnostics
+from roofbench.report.tables.results import table1, table2
+from roofbench.runs.scored import load_runs, load_study
 from tests.report.studies import edit, write_run
 
 

@@ -13,8 +13,8 @@ from roofbench.floorplans.scores import compatibility
 from roofbench.floorplans.training import sample_layouts
 from roofbench.metrics.diagnostics import validity
 from roofbench.metrics.rmmd import rmmd
-from roofbench.report.runs import load_study
 from roofbench.roofs.file import read_roofs
+from roofbench.runs.scored import load_study
 
 STUDY = PUBLISHED / "procedural"
 

@@ -10,15 +10,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from roofbench.errors import RoofbenchError
 from roofbench.report import captions
-from roofbench.report.claims import claims
 from roofbench.report.comparison import experiment, grouped, require_same
-from roofbench.report.diagnostics import diagnostics
 from roofbench.report.page.curves import SIZE, charts_by_method
 from roofbench.report.page.houses import Matcher, houses_of
 from roofbench.report.page.provenance import provenance
-from roofbench.report.result_tables import table1, table2
-from roofbench.report.runs import Run
-from roofbench.report.table import Table
+from roofbench.report.tables.claims import claims
+from roofbench.report.tables.diagnostics import diagnostics
+from roofbench.report.tables.results import table1, table2
+from roofbench.report.tables.table import Table
+from roofbench.runs.scored import Run
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofbench.report.comparison import grouped
-from roofbench.report.runs import Run
+from roofbench.runs.scored import Run
 
 MAX_POINTS = 120
 MAX_LINES = 12

@@ -8,13 +8,13 @@ import numpy as np
 from roofbench.choice import chosen_indices
 from roofbench.report.captions import split_name
 from roofbench.report.comparison import experiment, grouped
-from roofbench.report.records import About
-from roofbench.report.runs import Run
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape, Surface
 from roofbench.roofs.symmetry import turned_back
+from roofbench.runs.records import About
+from roofbench.runs.scored import Run
 
 Matcher = Callable[[Shape, Shape], Sequence[tuple[int, int]]]
 """Pairs the indices of two shapes' facets."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from roofbench.report.comparison import Entry
-from roofbench.report.runs import Run
-from roofbench.report.score_cells import training_cell
-from roofbench.report.table import BLANK, Cell, Column, Table
+from roofbench.report.tables.cells import training_cell
+from roofbench.report.tables.table import BLANK, Cell, Column, Table
+from roofbench.runs.scored import Run
 
 
 def provenance(runs: Sequence[Run]) -> Table:

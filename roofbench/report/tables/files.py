@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from roofbench.files import write_text
-from roofbench.report.table import BLANK, Cell, Column, Table, one_line
+from roofbench.report.tables.table import BLANK, Cell, Column, Table, one_line
 
 _LATEX_ESCAPES = str.maketrans(
     {letter: "\\" + letter for letter in "&%$#_{}"}

@@ -4,11 +4,11 @@ from matplotlib.figure import Figure
 
 from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
-from roofbench.floorplans.figures import COLUMNS, Row, layout_sheet
 from roofbench.floorplans.runs import scored_plans
 from roofbench.floorplans.scores import layouts_by_plan
 from roofbench.report.captions import dataset_phrase, schedule
 from roofbench.report.comparison import Comparison
+from roofbench.report.figures.layouts import COLUMNS, Row, layout_sheet
 
 ROWS = 6
 

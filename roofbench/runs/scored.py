@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from roofbench.errors import RoofbenchError
-from roofbench.report.records import About, Role, Sampling, Scores, Split, Training, read_checked
 from roofbench.roofs.file import read_roofs, roofs_digest
 from roofbench.roofs.roof import Roof
+from roofbench.runs.records import About, Role, Sampling, Scores, Split, Training, read_checked
 
 LOG_HEADER = ["stage", "step", "loss", "value"]
 

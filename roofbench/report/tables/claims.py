@@ -9,8 +9,8 @@ from roofbench.benchmarks.paper import CLAIMS, Claim
 from roofbench.report import captions
 from roofbench.report.bootstrap import Estimate, estimate, paired
 from roofbench.report.comparison import CONTROL, Comparison, comparisons_by_count
-from roofbench.report.runs import Run
-from roofbench.report.table import Cell, Column, Table
+from roofbench.report.tables.table import Cell, Column, Table
+from roofbench.runs.scored import Run
 
 RUNS_TO_BE_SURE = 3
 Verdict = Literal["reproduced", "contradicted", "inconclusive"]

@@ -9,10 +9,10 @@ from roofbench.floorplans.plan import GROUPS
 from roofbench.report.bootstrap import estimate
 from roofbench.report.captions import dataset_phrase, listed, schedule
 from roofbench.report.comparison import Comparison, Entry, require_same
-from roofbench.report.records import About
-from roofbench.report.runs import Run
-from roofbench.report.score_cells import share_cell, training_cell
-from roofbench.report.table import Cell, Column, Table
+from roofbench.report.tables.cells import share_cell, training_cell
+from roofbench.report.tables.table import Cell, Column, Table
+from roofbench.runs.records import About
+from roofbench.runs.scored import Run
 
 CONTROL = f"{RUN_PREFIX}shuffled"
 COLUMNS = (

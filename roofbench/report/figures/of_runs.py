@@ -9,11 +9,11 @@ from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
 from roofbench.report.captions import caption, credit_note
 from roofbench.report.comparison import Comparison, grouped, require_same
-from roofbench.report.figures import COLUMNS, RETRIEVAL, Retrieved, retrieval_sheet
-from roofbench.report.records import About
+from roofbench.report.figures.sheets import COLUMNS, RETRIEVAL, Retrieved, retrieval_sheet
 from roofbench.report.render import STONE, TILE, Row, sheet
-from roofbench.report.runs import Run
 from roofbench.roofs.roof import Roof
+from roofbench.runs.records import About
+from roofbench.runs.scored import Run
 
 BY_COUNT = "roof-gan"
 """The method whose samples Figure 4 groups by their number of primitives."""

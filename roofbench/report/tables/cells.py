@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from roofbench.report.bootstrap import estimate
 from roofbench.report.captions import METRIC_TITLES
 from roofbench.report.comparison import Comparison, Entry
-from roofbench.report.table import Cell, Column, duration
+from roofbench.report.tables.table import Cell, Column, duration
 
 Columns = dict[Column, Sequence[Cell]]
 ROLE_NOTES = {"extra": "not from the paper", "external": "supplied samples"}

@@ -10,8 +10,7 @@ from roofbench.report import captions
 from roofbench.report.bootstrap import estimate, paired
 from roofbench.report.captions import METRIC_TITLES
 from roofbench.report.comparison import Comparison, Entry, comparisons_by_count, grouped
-from roofbench.report.runs import Run
-from roofbench.report.score_cells import (
+from roofbench.report.tables.cells import (
     Columns,
     column_key,
     control_mark,
@@ -21,7 +20,8 @@ from roofbench.report.score_cells import (
     standing_column,
     training_cell,
 )
-from roofbench.report.table import Cell, Column, Table
+from roofbench.report.tables.table import Cell, Column, Table
+from roofbench.runs.scored import Run
 
 
 def table1(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from roofbench.report import captions
 from roofbench.report.comparison import comparisons_by_count
-from roofbench.report.runs import Run
-from roofbench.report.score_cells import column_key, name_column, score_cells, share_cell
-from roofbench.report.table import Cell, Column, Table
+from roofbench.report.tables.cells import column_key, name_column, score_cells, share_cell
+from roofbench.report.tables.table import Cell, Column, Table
+from roofbench.runs.scored import Run
 
 MEASURES = {
     "rmmd": (

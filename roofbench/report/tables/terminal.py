@@ -4,7 +4,7 @@ import shutil
 import textwrap
 from itertools import groupby, zip_longest
 
-from roofbench.report.table import Cell, Column, Table, one_line
+from roofbench.report.tables.table import Cell, Column, Table, one_line
 
 GAP = "  "
 WRAP = 16

@@ -16,7 +16,7 @@ from roofbench.floorplans.drawing import COLOURS, plan_image
 from roofbench.floorplans.plan import ROOM_TYPES, Diagram, Plan
 from roofbench.floorplans.scores import compatibility
 from roofbench.report.render import WIDTH
-from roofbench.report.table import one_line
+from roofbench.report.tables.table import one_line
 
 COLUMNS = 8
 _CELL = WIDTH / COLUMNS

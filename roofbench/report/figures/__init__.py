@@ -1,0 +1,1 @@
+"""The figures: sheets of houses or floorplans, and charts."""

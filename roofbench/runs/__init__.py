@@ -1,0 +1,1 @@
+"""The store of runs: their records, their layout, and their scores."""
