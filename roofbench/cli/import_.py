@@ -57,9 +57,9 @@ def command(
     if sheet and (sheet.suffix.lower() not in (".png", ".pdf") or sheet.resolve() == out.resolve()):
         raise click.UsageError("--sheet must end in .png or .pdf, and differ from --out")
     from roofbench.data.authors import read_authors
-    from roofbench.data.importing.fitting import Thresholds
+    from roofbench.data.importing.fit.fitting import Thresholds
     from roofbench.data.importing.pipeline import fitted_roofs
-    from roofbench.data.importing.reading import holds_authors_houses, read_buildings
+    from roofbench.data.importing.read.reading import holds_authors_houses, read_buildings
     from roofbench.data.importing.tally import Tally
     from roofbench.roofs.file import write_roofs
 
@@ -92,7 +92,7 @@ def _is_roofs_file(path: Path) -> bool:
 
 def _draw(tally: "Tally", path: Path) -> None:
     from roofbench.data.importing.building import Building
-    from roofbench.data.importing.surfaces import roof_surface
+    from roofbench.data.importing.read.surfaces import roof_surface
     from roofbench.report import render
     from roofbench.roofs.surface import Shape
 

@@ -33,11 +33,11 @@ class Download:
 
 def _read_sga21(archive: Path) -> tuple[list[Roof], int]:
     """The dataset's meshes are told from the repository's other OBJ files by the height of their eaves."""
-    from roofbench.data.importing.archives import members
     from roofbench.data.importing.building import Building
-    from roofbench.data.importing.fitting import Thresholds
-    from roofbench.data.importing.meshes import read_mesh
+    from roofbench.data.importing.fit.fitting import Thresholds
     from roofbench.data.importing.pipeline import fitted_roofs
+    from roofbench.data.importing.read.archives import members
+    from roofbench.data.importing.read.meshes import read_mesh
     from roofbench.data.importing.tally import Tally
 
     seen: set[bytes] = set()
@@ -94,7 +94,7 @@ def named_roofs(name: str) -> tuple[list[Roof], str]:
     with FileLock(folder / f"{name}.lock"):
         if not archive.exists():
             _fetch(download, archive)
-        code = sorted(Path(__file__).parent.glob("importing/*.py"))
+        code = sorted(Path(__file__).parent.glob("importing/**/*.py"))
         key = digest(archive, *code, Path(__file__), Path(__file__).with_name("authors.py"))
         roofs, houses = _cached(folder / f"{name}.json", key) or _prepared(name, archive, key)
     credit = download.credit

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from roofbench.data.importing import archives, read_surfaces
+from roofbench.data.importing import read_surfaces
+from roofbench.data.importing.read import archives
 from roofbench.errors import RoofbenchError
 from roofbench.roofs.file import read_roofs, write_roofs
 from tests.importing import houses

@@ -8,7 +8,7 @@ import trimesh
 
 from roofbench.data.export import export
 from roofbench.data.importing import read_surfaces
-from roofbench.data.importing.reading import read_buildings
+from roofbench.data.importing.read.reading import read_buildings
 from roofbench.roofs.roof import Primitive, Roof
 from tests.importing import houses
 from tests.importing.houses import ELL, GABLE, assert_same_surface, closed, obj, roof_rings, saved

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from roofbench.data.datasets import load_dataset
 from roofbench.data.export import export
 from roofbench.data.importing import read_surfaces
-from roofbench.data.importing.slopes import slopes_of
+from roofbench.data.importing.fit.slopes import slopes_of
 from roofbench.roofs.file import read_roofs
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Primitive, Roof

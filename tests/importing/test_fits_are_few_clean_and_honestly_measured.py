@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from roofbench.data.importing import fitting, read_surfaces
-from roofbench.data.importing.fitting import Thresholds, fit
+from roofbench.data.importing import read_surfaces
+from roofbench.data.importing.fit import fitting
+from roofbench.data.importing.fit.fitting import Thresholds, fit
 from roofbench.roofs.file import read_roofs
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Primitive, Roof

@@ -11,8 +11,8 @@ def read_surfaces(path: Path | str, scale: float = 1.0, up: str | None = None) -
     """Each building's roof, unfitted. Those that cannot be used are named and counted on standard error."""
     from roofbench.data.authors import read_authors
     from roofbench.data.importing.building import Building, Rejected, nothing_usable
-    from roofbench.data.importing.reading import holds_authors_houses, read_buildings
-    from roofbench.data.importing.surfaces import roof_surface
+    from roofbench.data.importing.read.reading import holds_authors_houses, read_buildings
+    from roofbench.data.importing.read.surfaces import roof_surface
     from roofbench.roofs.polygons import surface_of
 
     if holds_authors_houses(Path(path)):

@@ -13,8 +13,8 @@ from shapely.errors import GEOSException
 from tqdm import tqdm
 
 from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, Building, Rejected, nothing_usable
-from roofbench.data.importing.fitting import TOO_COMPLEX, TOO_SIMPLE, Fit, Thresholds, fit
-from roofbench.data.importing.surfaces import roof_surface
+from roofbench.data.importing.fit.fitting import TOO_COMPLEX, TOO_SIMPLE, Fit, Thresholds, fit
+from roofbench.data.importing.read.surfaces import roof_surface
 from roofbench.data.importing.tally import Tally
 from roofbench.roofs.roof import Roof
 

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from roofbench.data.importing.building import Building, Rejected
-from roofbench.data.importing.fitting import Fit
+from roofbench.data.importing.fit.fitting import Fit
 from roofbench.roofs.roof import Roof
 
 EXAMPLES = 32

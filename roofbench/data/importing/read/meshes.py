@@ -7,12 +7,12 @@ import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from roofbench.data.importing.archives import Member
 from roofbench.data.importing.building import BROKEN, Building, Rejected, degrees_error, is_in_degrees
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Indices
-from roofbench.data.importing.mesh_files import read_objects
 from roofbench.data.importing.planes import is_sloped
-from roofbench.data.importing.up_axis import find_up, upright
+from roofbench.data.importing.read.archives import Member
+from roofbench.data.importing.read.mesh_files import read_objects
+from roofbench.data.importing.read.up_axis import find_up, upright
 
 _TOUCHING = 0.05
 _APART = 1.0

@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 
 from roofbench.data.importing.faces import Floats
+from roofbench.data.importing.fit.slopes import DOWNHILL, FLAT, Slopes
 from roofbench.data.importing.planes import heights_on
-from roofbench.data.importing.slopes import DOWNHILL, FLAT, Slopes
 from roofbench.roofs.roof import SIDES
 
 _SAME_IF_DRAWN, _SAME_IF_MEASURED = (0.01, 0.005), (0.15, 0.08)

@@ -7,9 +7,9 @@ import numpy as np
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from roofbench.data.importing.archives import Member
 from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, Building, Rejected, from_z_up
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
+from roofbench.data.importing.read.archives import Member
 from roofbench.errors import RoofbenchError
 
 _POLYGONS = ("{*}Polygon", "{*}Triangle", "{*}PolygonPatch", "{*}Rectangle")

@@ -6,12 +6,12 @@ from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
 from roofbench.data.authors import house_id
-from roofbench.data.importing.archives import Member, members
 from roofbench.data.importing.building import Building, Rejected, degrees_error, is_in_degrees
-from roofbench.data.importing.citygml import read_citygml
-from roofbench.data.importing.cityjson import read_cityjson
-from roofbench.data.importing.mesh_files import is_mesh_suffix
-from roofbench.data.importing.meshes import read_mesh
+from roofbench.data.importing.read.archives import Member, members
+from roofbench.data.importing.read.citygml import read_citygml
+from roofbench.data.importing.read.cityjson import read_cityjson
+from roofbench.data.importing.read.mesh_files import is_mesh_suffix
+from roofbench.data.importing.read.meshes import read_mesh
 from roofbench.errors import RoofbenchError
 
 _CITY_SUFFIXES = (".json", ".jsonl", ".cityjson", ".ndjson", ".gml", ".xml", ".citygml")

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roofbench.data.importing.candidates import Pool
-from roofbench.data.importing.cells import Grid, improve, loss_of, ridge_axis
 from roofbench.data.importing.faces import Floats
+from roofbench.data.importing.fit.candidates import Pool
+from roofbench.data.importing.fit.cells import Grid, improve, loss_of, ridge_axis
 
 EXACT = 1e-4
 """A loss under this share of the roof's area is rounding."""

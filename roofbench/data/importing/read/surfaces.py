@@ -7,8 +7,8 @@ import shapely
 
 from roofbench.data.importing.building import BROKEN, MAX_FACES, Building, Rejected
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
-from roofbench.data.importing.facets import ROUNDING, visible_facets
 from roofbench.data.importing.planes import is_sloped, is_wall
+from roofbench.data.importing.read.facets import ROUNDING, visible_facets
 from roofbench.roofs.roof import CANVAS_SIDE
 from roofbench.roofs.surface import Facet, Surface
 

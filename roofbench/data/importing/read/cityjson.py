@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from roofbench.data.importing.archives import MAX_WHOLE_BYTES, Member
 from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, Building, Rejected, from_z_up
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
+from roofbench.data.importing.read.archives import MAX_WHOLE_BYTES, Member
 from roofbench.errors import RoofbenchError
 
 _LEVELS_ABOVE_SURFACES = {

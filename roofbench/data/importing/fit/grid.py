@@ -5,11 +5,11 @@ import math
 import numpy as np
 import shapely
 
-from roofbench.data.importing.cells import LANES, OUTSIDE, UNMATCHED, Grid
 from roofbench.data.importing.faces import Floats
-from roofbench.data.importing.lines import Lines
+from roofbench.data.importing.fit.cells import LANES, OUTSIDE, UNMATCHED, Grid
+from roofbench.data.importing.fit.lines import Lines
+from roofbench.data.importing.fit.slopes import Slopes
 from roofbench.data.importing.planes import heights_on
-from roofbench.data.importing.slopes import Slopes
 
 _CELLS_ACROSS, _CELLS_IF_DRAWN = 44, 80
 _HEADROOM = 0.2

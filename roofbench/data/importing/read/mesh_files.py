@@ -12,8 +12,8 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from roofbench.data.importing.archives import MAX_WHOLE_BYTES, FileLimitError, Member, open_zip
 from roofbench.data.importing.faces import BrokenBuildingError, Floats
+from roofbench.data.importing.read.archives import MAX_WHOLE_BYTES, FileLimitError, Member, open_zip
 
 MeshObject = tuple[str, Floats, Any]
 """A name, vertices, and faces as lists of rings of vertex numbers."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.data.importing.cells import OUTSIDE, Grid, summed, within
 from roofbench.data.importing.faces import Floats
-from roofbench.data.importing.lines import Lines
+from roofbench.data.importing.fit.cells import OUTSIDE, Grid, summed, within
+from roofbench.data.importing.fit.lines import Lines
 
 MIN_WIDTH = 0.8
 _MIN_INSIDE = 0.85

@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
-from roofbench.data.importing.candidates import MIN_WIDTH
-from roofbench.data.importing.cells import Grid, loss_of, ridge_axis
 from roofbench.data.importing.faces import Floats
+from roofbench.data.importing.fit.candidates import MIN_WIDTH
+from roofbench.data.importing.fit.cells import Grid, loss_of, ridge_axis
 from roofbench.roofs.roof import SIDES, Primitive
 
 NEAR = (0.3, math.radians(5))

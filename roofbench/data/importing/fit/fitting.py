@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from roofbench.data.importing.candidates import candidates
-from roofbench.data.importing.cells import gross_error
-from roofbench.data.importing.grid import cell_size, grid_of
-from roofbench.data.importing.lines import lines_of
-from roofbench.data.importing.search import EXACT, good_roofs
-from roofbench.data.importing.slopes import FLAT, OBLIQUE, Slopes, slopes_of
-from roofbench.data.importing.tidying import NEAR, ROUNDING_ONLY, tidied
+from roofbench.data.importing.fit.candidates import candidates
+from roofbench.data.importing.fit.cells import gross_error
+from roofbench.data.importing.fit.grid import cell_size, grid_of
+from roofbench.data.importing.fit.lines import lines_of
+from roofbench.data.importing.fit.search import EXACT, good_roofs
+from roofbench.data.importing.fit.slopes import FLAT, OBLIQUE, Slopes, slopes_of
+from roofbench.data.importing.fit.tidying import NEAR, ROUNDING_ONLY, tidied
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Surface

@@ -1,0 +1,1 @@
+"""From a roof's surface to the fewest primitives that reproduce it."""
