@@ -1,4 +1,4 @@
-"""The methods. Each public module here is one, named after its file, and exposes its class as `METHOD`.
+"""The methods. Each public module or package here is one, under its own name, with its class as `METHOD`.
 
 Other packages add theirs through the entry-point group `roofbench.methods`. Listing them imports no torch.
 """
@@ -14,15 +14,15 @@ from roofbench.errors import RoofbenchError, unknown_name
 if TYPE_CHECKING:
     from roofbench.methods.shared.base import Method
 
+_NOT_ROOF_METHODS = ("shared", "kernels", "floorplans", "footprints")
+
 
 @functools.cache
 def method_modules() -> dict[str, str]:
     """Each method's name, and the module that holds it."""
     added = {point.name: point.module for point in importlib.metadata.entry_points(group=__name__)}
-    files = (found.name for found in pkgutil.iter_modules(__path__) if not found.ispkg)
-    return added | {
-        name.replace("_", "-"): f"{__name__}.{name}" for name in files if not name.startswith("_")
-    }
+    names = (found.name for found in pkgutil.iter_modules(__path__) if found.name not in _NOT_ROOF_METHODS)
+    return added | {name.replace("_", "-"): f"{__name__}.{name}" for name in names if name[0] != "_"}
 
 
 def method_module(name: str) -> str:

@@ -10,7 +10,7 @@ from torch.nn import functional
 from torch.nn.utils import rnn
 
 from roofbench.methods.pq_net import PqNet, reconstruction_losses
-from roofbench.methods.shared.sequence_autoencoder import DROPOUT
+from roofbench.methods.pq_net.autoencoder import DROPOUT
 from roofbench.roofs.roof import Roof
 
 

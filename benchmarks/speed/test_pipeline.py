@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from roofbench.methods import method_class
-from roofbench.methods.shared import tape
+from roofbench.methods.kernels import tape
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.roof_batches import RoofBatches
 from roofbench.methods.shared.sampling import sample

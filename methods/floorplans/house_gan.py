@@ -9,11 +9,10 @@ from torch import Tensor, nn
 from roofbench.floorplans.plan import ROOM_TYPES, Diagram, Plan
 from roofbench.methods.floorplans.base import PlanMethod
 from roofbench.methods.floorplans.rooms import POSES, SIZE, PlanBatches, Rooms, boxes_of, masks_of, turned
-from roofbench.methods.shared import tape
+from roofbench.methods.kernels import kernels_for, tape
 from roofbench.methods.shared.convolutional import image_head
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Trunk
-from roofbench.methods.shared.kernels import kernels_for
 from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
 from roofbench.methods.shared.recipe import ConvolutionalSettings, gan_step
 from roofbench.methods.shared.step import Step

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from roofbench.floorplans.plan import CANVAS, ROOM_TYPES, Diagram, Plan, touching
-from roofbench.methods.shared import tape
+from roofbench.methods.kernels import tape
 from roofbench.methods.shared.device import Random
 
 SIZE = 32

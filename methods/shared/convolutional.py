@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from torch import Tensor, nn
 
 from roofbench.errors import RoofbenchError
+from roofbench.methods.kernels import kernels_for
+from roofbench.methods.kernels.tape import Tuned
 from roofbench.methods.shared.base import Method
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Graphs, MaxPassing, Trunk
-from roofbench.methods.shared.kernels import kernels_for
 from roofbench.methods.shared.layers import Conv, Dense, Restraint, convs, join
 from roofbench.methods.shared.recipe import ConvolutionalSettings, gan_step
 from roofbench.methods.shared.roof_batches import RealRoofs, RoofBatches
 from roofbench.methods.shared.step import Step
-from roofbench.methods.shared.tape import Tuned
 from roofbench.methods.shared.wgan import Batch
 from roofbench.roofs.roof import Primitive, Roof
 from roofbench.roofs.symmetry import SYMMETRIES, turned

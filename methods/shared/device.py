@@ -1,6 +1,5 @@
 """Where a run computes, at which precision, and its one source of randomness."""
 
-import ctypes
 import platform
 from pathlib import Path
 
@@ -57,10 +56,3 @@ def hardware(device: torch.device) -> str:
         (line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine()
     )
     return f"{name}, {torch.get_num_threads()} thread(s)"
-
-
-def keep_freed_memory() -> None:
-    """glibc hands large blocks back to the system, so that every step would fault all its pages in again."""
-    if platform.libc_ver()[0] == "glibc":
-        for trim_or_mmap_threshold in (-1, -3):
-            ctypes.CDLL(None).mallopt(trim_or_mmap_threshold, 2**31 - 1)

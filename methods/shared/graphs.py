@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from roofbench.methods.shared import tape
-from roofbench.methods.shared.kernels import Neighbours
+from roofbench.methods.kernels import tape
+from roofbench.methods.kernels.plain import Neighbours
 from roofbench.methods.shared.layers import Volume, convs, upsample
 from roofbench.roofs.relations import pairs
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from roofbench.methods.shared import tape
+from roofbench.methods.kernels import tape
 
 SLOPE = 0.1
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from roofbench.methods.kernels import kernels_for
+from roofbench.methods.kernels.tape import COPIES, Recording, Tangent, Tuned
 from roofbench.methods.shared.device import Random
-from roofbench.methods.shared.kernels import kernels_for
 from roofbench.methods.shared.optimiser import Optimiser
 from roofbench.methods.shared.step import Step
-from roofbench.methods.shared.tape import COPIES, Recording, Tangent, Tuned
 
 PENALTY_WEIGHT = 10.0
 BETAS = (0.5, 0.9)

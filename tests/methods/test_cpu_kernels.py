@@ -4,8 +4,9 @@ import numba
 import pytest
 import torch
 
-from roofbench.methods.shared.cpu.kernels import CpuKernels
-from roofbench.methods.shared.kernels import Kernels, kernels_for
+from roofbench.methods.kernels import kernels_for
+from roofbench.methods.kernels.cpu.kernels import CpuKernels
+from roofbench.methods.kernels.plain import Kernels
 from roofbench.methods.shared.layers import Conv
 
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from roofbench.benchmarks.baselines.textbook_autoencoder import TextbookAutoencoder
-from roofbench.methods.shared.sequence_autoencoder import Packing
+from roofbench.methods.pq_net.autoencoder import Packing
 from tests.methods.support import ROOFS, built
 
 

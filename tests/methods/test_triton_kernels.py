@@ -5,15 +5,15 @@ import os
 import pytest
 import torch
 
+from roofbench.methods.kernels.plain import Kernels
 from roofbench.methods.shared.graphs import Graphs
-from roofbench.methods.shared.kernels import Kernels
 from roofbench.methods.shared.layers import Conv
 
 DEVICE, DTYPE = ("cuda", torch.bfloat16) if torch.cuda.is_available() else ("cpu", torch.float32)
 if DEVICE == "cpu":
     os.environ["TRITON_INTERPRET"] = "1"
 pytest.importorskip("triton")
-from roofbench.methods.shared.triton_kernels import TritonKernels  # noqa: E402
+from roofbench.methods.kernels.triton import TritonKernels  # noqa: E402
 
 
 def volume(*shape):

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
+from roofbench.methods.roof_gan.vectoriser import aligned, boundaries, enforce
 from roofbench.methods.shared.graphs import Graphs
-from roofbench.methods.shared.vectoriser import aligned, boundaries, enforce
 
 PAIR = Graphs([2], "cpu")
 

@@ -4,8 +4,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from roofbench.benchmarks.baselines.textbook_wgan import TextbookStep
 from roofbench.methods import method_modules
+from roofbench.methods.kernels.plain import Kernels
 from roofbench.methods.shared.graphs import Graphs, count_mix
-from roofbench.methods.shared.kernels import Kernels
 from roofbench.methods.shared.optimiser import _flat
 from tests.methods.support import PAPER_METHODS, built, steps_of
 

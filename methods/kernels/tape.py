@@ -18,7 +18,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from roofbench.methods.shared.kernels import Kernels, Layer, Neighbours
+from roofbench.methods.kernels.plain import Kernels, Layer, Neighbours
 
 COPIES = 3
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
+from roofbench.methods.roof_gan.vectoriser import enforce
 from roofbench.methods.shared.convolutional import (
     ConvolutionalGan,
     GeometryCritic,
@@ -16,7 +17,6 @@ from roofbench.methods.shared.graphs import Graphs
 from roofbench.methods.shared.layers import Dense, Volume, convs, join
 from roofbench.methods.shared.recipe import ConvolutionalSettings
 from roofbench.methods.shared.roof_batches import RealRoofs
-from roofbench.methods.shared.vectoriser import enforce
 from roofbench.roofs import node_images
 from roofbench.roofs.node_images import COSINE, SIZE
 from roofbench.roofs.relations import BITS, pairs

@@ -12,10 +12,10 @@ from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 from torch import Tensor
 
-from roofbench.methods.shared.cpu.activation import Activation, activate
-from roofbench.methods.shared.cpu.gathered_product import add_product
-from roofbench.methods.shared.cpu.simd import LANES, vector_product
-from roofbench.methods.shared.cpu.threads import chunks_of, use_torchs_threads
+from roofbench.methods.kernels.cpu.activation import Activation, activate
+from roofbench.methods.kernels.cpu.gathered_product import add_product
+from roofbench.methods.kernels.cpu.simd import LANES, vector_product
+from roofbench.methods.kernels.cpu.threads import chunks_of, use_torchs_threads
 
 _POINTS = np.array([0, 2 / 3, -2 / 3, 3 / 2, -3 / 2])  # near the unit circle, rounding errors stay small
 _OTHERS = [polynomial.polyfromroots(np.delete(_POINTS, index)) for index in range(5)]

@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from roofbench.methods.shared.cpu.activation import Activation, activate
-from roofbench.methods.shared.cpu.gathered_product import WIDE, add_product
-from roofbench.methods.shared.cpu.offsets import Shape, plan_of
-from roofbench.methods.shared.cpu.threads import chunks_of, use_torchs_threads
+from roofbench.methods.kernels.cpu.activation import Activation, activate
+from roofbench.methods.kernels.cpu.gathered_product import WIDE, add_product
+from roofbench.methods.kernels.cpu.offsets import Shape, plan_of
+from roofbench.methods.kernels.cpu.threads import chunks_of, use_torchs_threads
 
 
 def convolve(x: Tensor, weight: Tensor, shape: Shape, y: Tensor, activation: Activation) -> None:

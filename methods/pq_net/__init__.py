@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from roofbench.methods.pq_net.autoencoder import Packing, SequenceAutoencoder
 from roofbench.methods.shared.base import Method, Settings
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.layers import Dense
 from roofbench.methods.shared.optimiser import Optimiser
 from roofbench.methods.shared.roof_batches import Picker
-from roofbench.methods.shared.sequence_autoencoder import Packing, SequenceAutoencoder
 from roofbench.methods.shared.step import Descent, Step
 from roofbench.methods.shared.vectors import ANGLES, KINDS, attributes, from_attributes
 from roofbench.methods.shared.wgan import Batch, WganStep

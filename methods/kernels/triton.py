@@ -7,7 +7,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from roofbench.methods.shared.kernels import Kernels, Layer, Neighbours, is_3x3, slope_of
+from roofbench.methods.kernels.plain import Kernels, Layer, Neighbours, is_3x3, slope_of
 
 _BACKWARD, _BIASED, _FROZEN = range(3)
 

@@ -1,14 +1,10 @@
-"""The pieces of a tuned pass, in plain PyTorch. `triton_kernels` and `cpu.kernels` speed them up."""
+"""The pieces of a tuned pass, in plain PyTorch. `triton` and `cpu.kernels` speed them up."""
 
-import functools
-import importlib.util
 from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-from roofbench.methods.shared.device import keep_freed_memory
 
 
 class Layer(Protocol):
@@ -98,18 +94,3 @@ class Kernels:
             left[:, start:] -= won
             total.index_add_(1, neighbours.table[start:, slot], won)
         return total.index_add_(1, neighbours.table[:, 0], left)
-
-
-@functools.cache
-def kernels_for(device: torch.device, dtype: torch.dtype) -> Kernels:
-    if device.type == "cuda" and dtype == torch.bfloat16 and importlib.util.find_spec("triton"):
-        from roofbench.methods.shared.triton_kernels import TritonKernels
-
-        return TritonKernels()
-    if device.type == "cpu":
-        keep_freed_memory()
-    if device.type == "cpu" and dtype == torch.float32:
-        from roofbench.methods.shared.cpu.kernels import CpuKernels
-
-        return CpuKernels()
-    return Kernels()

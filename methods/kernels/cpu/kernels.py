@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from roofbench.methods.shared.cpu import direct, winograd
-from roofbench.methods.shared.cpu.activation import Activation, deactivate
-from roofbench.methods.shared.cpu.offsets import Shape
-from roofbench.methods.shared.cpu.threads import use_torchs_threads
-from roofbench.methods.shared.kernels import Kernels, Layer, is_3x3, slope_of
+from roofbench.methods.kernels.cpu import direct, winograd
+from roofbench.methods.kernels.cpu.activation import Activation, deactivate
+from roofbench.methods.kernels.cpu.offsets import Shape
+from roofbench.methods.kernels.cpu.threads import use_torchs_threads
+from roofbench.methods.kernels.plain import Kernels, Layer, is_3x3, slope_of
 
 
 class CpuKernels(Kernels):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.methods.shared.cpu.gathered_product import THIN, WIDE
+from roofbench.methods.kernels.cpu.gathered_product import THIN, WIDE
 
 _PIXELS_AT_ONCE = 192
 
