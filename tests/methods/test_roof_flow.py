@@ -5,9 +5,9 @@ import pytest
 import torch
 from torch._subclasses import FakeTensorMode
 
-from roofbench.methods._roof_flow_network import Velocity
-from roofbench.methods._roof_flow_relations import KINDS, LEVEL, ON_RIDGE, aligned, relations, sides_of
-from roofbench.methods._roof_flow_vectors import FEATURES, decoded, variants
+from roofbench.methods.roof_flow.network import Velocity
+from roofbench.methods.roof_flow.relations import KINDS, LEVEL, ON_RIDGE, aligned, relations, sides_of
+from roofbench.methods.roof_flow.vectors import FEATURES, decoded, variants
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.sampling import sample
 from roofbench.roofs.roof import RIGHT, Primitive, Roof
@@ -70,7 +70,7 @@ def test_a_hip_that_is_wider_than_long_has_its_ridge_turned():
 
 
 def test_vectors_decode_to_their_roof(monkeypatch):
-    monkeypatch.setattr("roofbench.methods._roof_flow_vectors._PITCH_SPREAD", 0)
+    monkeypatch.setattr("roofbench.methods.roof_flow.vectors._PITCH_SPREAD", 0)
     for roof in ROOFS[:60]:
         (vectors,) = variants([roof], 1, stretch=0, part_share=0, seed=0)[len(roof.primitives)]
         assert has_twin([Roof("", tuple(decoded(vectors)[0]))], [roof]).all()

@@ -12,9 +12,9 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from roofbench.methods._roof_flow_network import Velocity
-from roofbench.methods._roof_flow_relations import Array, aligned
-from roofbench.methods._roof_flow_vectors import FEATURES, decoded, variants
+from roofbench.methods.roof_flow.network import Velocity
+from roofbench.methods.roof_flow.relations import Array, aligned
+from roofbench.methods.roof_flow.vectors import FEATURES, decoded, variants
 from roofbench.methods.shared.base import Method, Settings
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.optimiser import Optimiser

@@ -17,7 +17,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.methods._roof_flow_relations import KINDS, Array, projected, relations, sides_of, slope
+from roofbench.methods.roof_flow.relations import KINDS, Array, projected, relations, sides_of, slope
 from roofbench.roofs.roof import Primitive, Roof
 from roofbench.roofs.symmetry import upright
 from roofbench.roofs.validity import is_valid
