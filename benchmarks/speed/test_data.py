@@ -1,5 +1,7 @@
 """Drawing, grouping and splitting roofs, and the search for twins beside comparing every pair."""
 
+from dataclasses import replace
+
 import pytest
 
 from roofbench.data.datasets import Dataset
@@ -14,10 +16,15 @@ def test_draw(benchmark, peak_memory, size):
     assert len(benchmark.pedantic(draw_roofs, (size, 0))) == size
 
 
+def stretched(roof, factor):
+    parts = (replace(one, x=(one.x[0] * factor, one.x[1] * factor)) for one in roof.primitives)
+    return replace(roof, primitives=tuple(parts))
+
+
 @pytest.mark.parametrize("times", [1, 10])
 def test_split(benchmark, peak_memory, roofs, source, times):
     benchmark.group = f"split, {source}"
-    scaled = [roof.centred(scale=1 + copy / 20) for copy in range(times) for roof in roofs]
+    scaled = [stretched(roof, 1 + copy / 20) for copy in range(times) for roof in roofs]
     dataset = Dataset("timed", "timed", False, None, scaled)
     assert len(benchmark.pedantic(make_split, (dataset,), rounds=3).test) == 64
 

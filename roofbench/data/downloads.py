@@ -2,37 +2,38 @@
 
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from roofbench.data.authors import read_authors
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import atomic, cache_folder, digest, read_record, write_record
-from roofbench.roofs.file import roof_from_json, roof_to_json
+from roofbench.roofs.file import roof_from_json, roof_to_json, roofs_digest
 from roofbench.roofs.roof import Roof
 
 SGA21_SCALE = 0.075
 """Metres per pixel. It is assumed: the meshes were traced on aerial images of no stated scale."""
 
-_SGA21_EAVES = 75
 _TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Download:
-    """`read` gives the roofs and the number of houses found, which should be `houses`."""
+    """`read` takes the archive and the number of houses that it must hold."""
 
     url: str
     file: str
     houses: int
     credit: str
-    read: Callable[[Path], tuple[list[Roof], int]]
+    read: Callable[[Path, int], list[Roof]]
     commit: str = ""
+    digest: str | None = None
+    """Of the roofs on which results are published. It names the cache, so a new importer refits nothing."""
 
 
-def _read_sga21(archive: Path) -> tuple[list[Roof], int]:
-    """The dataset's meshes are told from the repository's other OBJ files by the height of their eaves."""
+def _read_sga21(archive: Path, houses: int) -> list[Roof]:
+    """The archive holds each house twice: with walls as NAME.obj, and without as NAME_roof.obj."""
     from roofbench.data.importing.building import Building
     from roofbench.data.importing.fit.fitting import Thresholds
     from roofbench.data.importing.pipeline import fitted_roofs
@@ -40,25 +41,25 @@ def _read_sga21(archive: Path) -> tuple[list[Roof], int]:
     from roofbench.data.importing.read.meshes import read_mesh
     from roofbench.data.importing.tally import Tally
 
-    seen: set[bytes] = set()
-
-    def houses() -> Iterator[Building]:
-        for member in members(archive, lambda name: name.suffix.lower() == ".obj"):
-            for one in read_mesh(member, SGA21_SCALE, "y", split=False):
-                if isinstance(one, Building) and (points := one.faces.points.tobytes()) not in seen:  # noqa: SIM102
-                    if abs(one.faces.points[:, 2] / SGA21_SCALE - _SGA21_EAVES).min() < 0.01:
-                        seen.add(points)
-                        yield one
-
+    files = members(archive, lambda name: name.name.lower().endswith("_roof.obj"))
+    read = (one for file in files for one in read_mesh(file, SGA21_SCALE, "y", split=False))
+    buildings = [one for one in read if isinstance(one, Building)]
+    _check_count(len(buildings), houses)
     tally = Tally()
-    roofs = list(fitted_roofs(houses(), Thresholds(), tally))
+    roofs = list(fitted_roofs(buildings, Thresholds(), tally))
     print(tally, file=sys.stderr)
-    return roofs, len(seen)
+    return roofs
 
 
-def _read_authors(archive: Path) -> tuple[list[Roof], int]:
+def _read_authors(archive: Path, houses: int) -> list[Roof]:
     roofs = read_authors(archive)
-    return roofs, len(roofs)
+    _check_count(len(roofs), houses)
+    return roofs
+
+
+def _check_count(found: int, houses: int) -> None:
+    if found != houses:
+        raise RoofbenchError(f"it holds {found:,} readable houses, not the published {houses:,}")
 
 
 DOWNLOADS = {
@@ -70,6 +71,7 @@ DOWNLOADS = {
         "fitted with primitives by roofbench. CC BY-NC 4.0: non-commercial use only.",
         _read_sga21,
         commit="e9bc326",
+        digest="1573405ee58c9aed",
     ),
     "authors": Download(
         "https://www.dropbox.com/s/a6nc146y86uvyy9/normalmap.zip?dl=1",
@@ -90,43 +92,45 @@ def named_roofs(name: str) -> tuple[list[Roof], str]:
         raise unknown_name("dataset", name, DOWNLOADS)
     download, folder = DOWNLOADS[name], cache_folder("datasets")
     folder.mkdir(parents=True, exist_ok=True)
-    archive = folder / download.file
+    cache = folder / f"{name}-{download.digest or 'unpinned'}.json"
     with FileLock(folder / f"{name}.lock"):
-        if not archive.exists():
-            _fetch(download, archive)
-        code = sorted(Path(__file__).parent.glob("importing/**/*.py"))
-        key = digest(archive, *code, Path(__file__), Path(__file__).with_name("authors.py"))
-        roofs, houses = _cached(folder / f"{name}.json", key) or _prepared(name, archive, key)
+        roofs = _cached(cache) or _prepared(download, folder / download.file, cache)
     credit = download.credit
-    if houses != download.houses:
-        credit += f" Made from an archive of {houses:,} houses, not the published {download.houses:,}."
+    if download.digest not in (None, found := roofs_digest(roofs)):
+        credit += f" NOT the published {name}: these roofs have the digest {found}, not {download.digest}."
+        print(
+            f"Warning: this machine's {name} differs from the published one, so its scores cannot be "
+            "compared with published scores. The archive or a library's version may be the cause; "
+            f"delete {cache} to prepare it again.",
+            file=sys.stderr,
+        )
     print(f"{name}: {len(roofs):,} roofs. {credit}", file=sys.stderr)
     return roofs, credit
 
 
-def _cached(path: Path, key: str) -> tuple[list[Roof], int] | None:
+def _cached(path: Path) -> list[Roof] | None:
     try:
         record = read_record(path)
-        if record["key"] == digest(key, record["roofs"], record["houses"]):
-            return [roof_from_json(roof) for roof in record["roofs"]], record["houses"]
+        if record["checksum"] == digest(record["roofs"]):
+            return [roof_from_json(roof) for roof in record["roofs"]]
     except (FileNotFoundError, KeyError, RoofbenchError):
         pass  # a missing or damaged cache is made again
     return None
 
 
-def _prepared(name: str, archive: Path, key: str) -> tuple[list[Roof], int]:
-    download = DOWNLOADS[name]
+def _prepared(download: Download, archive: Path, cache: Path) -> list[Roof]:
+    if not archive.exists():
+        _fetch(download, archive)
     try:
         _check(download, archive)
-        roofs, houses = download.read(archive)
+        roofs = download.read(archive, download.houses)
         if not roofs:
             raise RoofbenchError("it holds none of the dataset's roofs")
     except RoofbenchError as error:
         raise _fetch_by_hand(download, archive, f"{archive} cannot be used: {error}") from error
     stored = [roof_to_json(roof) for roof in roofs]
-    record = {"key": digest(key, stored, houses), "houses": houses, "roofs": stored}
-    write_record(archive.with_name(f"{name}.json"), record)
-    return roofs, houses
+    write_record(cache, {"checksum": digest(stored), "roofs": stored})
+    return roofs
 
 
 def _fetch(download: Download, archive: Path) -> None:

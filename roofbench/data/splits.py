@@ -2,8 +2,9 @@
 
 import random
 import re
+import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from roofbench.data import procedural
@@ -12,7 +13,7 @@ from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import write_record
 from roofbench.roofs.file import roofs_digest, write_roofs
 from roofbench.roofs.roof import Roof
-from roofbench.roofs.twins import has_twin, twin_groups
+from roofbench.roofs.twins import at_one_size, has_twin, twin_groups
 
 TEST_SIZE = 64
 FRESH_SIZE = 1000
@@ -66,7 +67,9 @@ def make_split(
         raise RoofbenchError(
             f"{dataset.name}: too small to split: it has {len(roofs)} roofs and needs {SMALLEST_DATASET}"
         )
-    test, train = _hold_out(dataset, _shuffled_groups(roofs, seed), name, folds)
+    distinct = _without_repeats(dataset)
+    roofs = distinct.roofs
+    test, train = _hold_out(distinct, _shuffled_groups(roofs, seed), name, folds)
     spare: Groups = []
     if train_size is not None:
         if train_size > _size(train):
@@ -90,6 +93,20 @@ def make_split(
     else:  # spare roofs never have the held-out count, so they are no floor for it
         fresh = [] if held_out else _roofs(roofs, _take(spare, FRESH_SIZE)[0])
     return Split(name, seed, dataset, _roofs(roofs, train), _roofs(roofs, test), fresh)
+
+
+def _without_repeats(dataset: Dataset) -> Dataset:
+    """Keeps the first of equal roofs, or the first that the test list names."""
+    listed, kept = dataset.test_ids or (), {}
+    for index, roof in sorted(enumerate(dataset.roofs), key=lambda item: item[1].id not in listed):
+        kept.setdefault(frozenset(roof.primitives), index)
+    if repeats := len(dataset.roofs) - len(kept):
+        print(
+            f"{dataset.name}: {repeats:,} of its {len(dataset.roofs):,} roofs are exact repeats of others; "
+            "the split uses each roof once",
+            file=sys.stderr,
+        )
+    return replace(dataset, roofs=[dataset.roofs[index] for index in sorted(kept.values())])
 
 
 def _hold_out(dataset: Dataset, groups: Groups, name: str, folds: int) -> tuple[Groups, Groups]:
@@ -125,7 +142,7 @@ def _fold(dataset: Dataset, groups: Groups, fold: int, folds: int) -> tuple[Grou
 
 def _shuffled_groups(roofs: list[Roof], seed: int) -> Groups:
     groups = defaultdict(list)
-    for index, group in enumerate(twin_groups(roofs).tolist()):
+    for index, group in enumerate(twin_groups(at_one_size(roofs)).tolist()):
         groups[group].append(index)
     rng = random.Random(f"split-{seed}")  # only random() is promised to be the same in every Python
     return sorted(groups.values(), key=lambda _: rng.random())
@@ -145,7 +162,8 @@ def _take(groups: Groups, size: int) -> tuple[Groups, Groups]:
 
 def _new_draw(roofs: list[Roof], seed: int, count: int | None) -> list[Roof]:
     drawn = procedural.draw_roofs(FRESH_SIZE + FRESH_SIZE // 50, seed, count)
-    return [roof for roof, twin in zip(drawn, has_twin(drawn, roofs), strict=True) if not twin][:FRESH_SIZE]
+    twins = has_twin(at_one_size(drawn), at_one_size(roofs))
+    return [roof for roof, twin in zip(drawn, twins, strict=True) if not twin][:FRESH_SIZE]
 
 
 def _test_size(total: int) -> int:

@@ -1,7 +1,8 @@
 """Near-twins: roofs that are equal within 0.1 m under a symmetry, in any position and primitive order.
 
 With both bounding boxes centred, the primitives must pair off with the same shape and ridge axis, and with
-their sides, ridge heights and the runs of their hip ends within the tolerance.
+their sides, ridge heights and the runs of their hip ends within the tolerance. Splits compare roofs
+`at_one_size`, so that no unit of length and no scaled copy hides a twin.
 """
 
 import math
@@ -18,6 +19,12 @@ from roofbench.roofs.symmetry import SYMMETRIES, turned
 
 TWIN_TOLERANCE = 0.1
 _REACH = TWIN_TOLERANCE + 1e-9  # so that a difference of exactly 0.1 counts, however it rounds
+COMMON_SIDE = 10.0
+"""At this long side the tolerance is 1% of a roof."""
+
+
+def at_one_size(roofs: Sequence[Roof]) -> list[Roof]:
+    return [roof.centred(scale=COMMON_SIDE / roof.long_side) for roof in roofs]
 
 
 def twin_groups(roofs: Sequence[Roof]) -> NDArray[np.int64]:

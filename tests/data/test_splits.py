@@ -9,6 +9,7 @@ from roofbench.data.splits import make_split
 from roofbench.errors import RoofbenchError
 from roofbench.files import read_record
 from roofbench.roofs.file import read_roofs, roofs_digest, write_roofs
+from roofbench.roofs.roof import Roof
 from roofbench.roofs.symmetry import turned
 from roofbench.roofs.twins import has_twin
 
@@ -54,6 +55,32 @@ def test_no_held_out_roof_nor_its_twin_reaches_training(name, train_size):
     assert split.test and split.train
     assert not has_twin(split.test + split.fresh, split.train).any()
     assert not has_twin(split.fresh, split.test).any()
+
+
+@pytest.mark.parametrize("unit", [0.01, 100])
+def test_twins_are_found_in_any_unit_and_at_any_size(unit):
+    def shaken(roof):
+        first, *others = roof.primitives
+        return Roof(f"twin-{roof.id}", (replace(first, x=(first.x[0] + 0.05, first.x[1])), *others))
+
+    roofs = [*ROOFS[:150], *(shaken(roof).centred(scale=1.3) for roof in ROOFS[:150])]
+    split = make_split(dataset([roof.centred(scale=unit) for roof in roofs]))
+    assert len({name.removeprefix("twin-") for name in ids(split.test)}) == 32
+    assert ids(split.test) == ids(make_split(dataset(roofs)).test)
+
+
+@pytest.mark.parametrize("name", ["random", "validation", "fold2", "without3"])
+def test_exact_repeats_are_counted_and_used_once(name, capsys):
+    again = [Roof(f"again-{roof.id}", roof.primitives[::-1]) for roof in ROOFS[:280]]
+    split, plain = (make_split(dataset(roofs), name) for roofs in (ROOFS[:300] + again, ROOFS[:300]))
+    assert (split.train, split.test) == (plain.train, plain.test)
+    assert "280 of its 580 roofs are exact repeats" in capsys.readouterr().err
+
+
+def test_a_test_list_may_name_a_repeat_and_holds_it_once():
+    roofs = [*ROOFS[:20], replace(ROOFS[0], id="a"), replace(ROOFS[0], id="b")]
+    split = make_split(dataset(roofs, frozenset("ab")))
+    assert (ids(split.test), split.train) == ({"a"}, ROOFS[1:20])
 
 
 def test_validation_roofs_come_out_of_the_training_side():

@@ -25,7 +25,7 @@ def served(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         for name, download in downloads.DOWNLOADS.items():
             url = f"http://127.0.0.1:{server.server_port}/{name}.zip"
-            monkeypatch.setitem(downloads.DOWNLOADS, name, replace(download, url=url, houses=1))
+            monkeypatch.setitem(downloads.DOWNLOADS, name, replace(download, url=url, houses=1, digest=None))
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield folder
         server.shutdown()
@@ -40,8 +40,8 @@ def write_sga21(path, commit=b"e9bc326" + b"0" * 33, turns=(10,)):
                 (ring - (0, 0, 3))[:, [0, 2, 1]] * (1, 1, -1) / 0.075 + (0, 75, 0)
                 for ring in roof_rings(turn=turn)
             ]
-            for folder in ("any/folder", "copy"):
-                archive.writestr(f"repository/{folder}/{turn}.obj", obj(pixels))
+            for name in (f"{turn}.obj", f"{turn}_roof.obj"):
+                archive.writestr(f"repository/any/folder/{name}", obj(pixels))
 
 
 def test_sga21_is_fitted_once_and_credited(served, monkeypatch, capsys):
@@ -61,17 +61,24 @@ def test_a_failed_download_says_what_to_fetch_and_where_and_that_works(tmp_path)
     with pytest.raises(RoofbenchError) as failure:
         downloads.named_roofs("sga21")
     assert f"Fetch {downloads.DOWNLOADS['sga21'].url}\nand save it as {place}" in str(failure.value)
-    write_sga21(place)
-    assert len(downloads.named_roofs("sga21")[0]) == 1
-
     write_sga21(place, turns=(10, 20))
-    roofs, credit = downloads.named_roofs("sga21")
-    assert len(roofs) == 2
-    assert "an archive of 2 houses, not the published 1" in credit
+    with pytest.raises(RoofbenchError, match="holds 2 readable houses, not the published 1"):
+        downloads.named_roofs("sga21")
+    write_sga21(place)
+    roofs, _ = downloads.named_roofs("sga21")
+    assert [roof.id for roof in roofs] == ["10_roof"]
 
-    cache = place.with_name("sga21.json")
+    (cache,) = place.parent.glob("sga21-*.json")
     cache.write_text(cache.read_text().replace("38.0", "39.0"))
     assert downloads.named_roofs("sga21")[0] == roofs
+
+
+def test_other_roofs_than_the_pinned_ones_say_so_each_time(served, monkeypatch, capsys):
+    write_sga21(served / "sga21.zip")
+    monkeypatch.setitem(downloads.DOWNLOADS, "sga21", replace(downloads.DOWNLOADS["sga21"], digest="0" * 16))
+    for _ in range(2):
+        assert "NOT the published sga21" in load_dataset("sga21").credit
+        assert "cannot be compared with published scores" in capsys.readouterr().err
 
 
 def test_a_web_page_or_another_commit_is_not_kept(served, tmp_path):
