@@ -5,15 +5,19 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
 from roofbench.metrics.inception.backbones import TIMM
-from roofbench.metrics.inception.features import Image, features
+from roofbench.metrics.metric import Job, Measured, Metric
+from roofbench.metrics.rmmd import views_of
 
 
 def fid(
-    references: Iterable[Image], samples: Iterable[Image], backbone: str = TIMM, device: str = "auto"
+    references: Iterable[NDArray], samples: Iterable[NDArray], backbone: str = TIMM, device: str = "auto"
 ) -> float:
     """Each image is (height, width, 3). Either set may be a generator."""
+    from roofbench.metrics.inception.features import features
+
     return frechet_distance(features(references, backbone, device), features(samples, backbone, device))
 
 
@@ -41,3 +45,28 @@ def _gaussian(rows: NDArray) -> tuple[NDArray, NDArray]:
         if len(factor) > len(mean):
             factor = np.asarray(np.linalg.qr(factor, mode="r"))
     return mean, factor / np.sqrt(len(rows) - 1)
+
+
+def measure(job: Job) -> Measured:
+    from roofbench.roofs.raster import normal_image
+
+    references = [job.references[at] for at in chosen_indices(len(job.references), job.fid_references)]
+    samples = [job.samples[at] for at in chosen_indices(len(job.samples), job.fid_samples)]
+    views = (view for reference in references for view in views_of(reference))
+    images = map(normal_image, views), map(normal_image, samples)
+    counts = {"samples": len(samples), "references": len(references), "reference_images": 8 * len(references)}
+    value = fid(*images, job.backbone, job.device) if len(samples) > 1 else None
+    return Measured(value, about={"backbone": job.backbone, **counts})
+
+
+METRIC = Metric(
+    "fid",
+    "FID",
+    "How unlike the test roofs the samples look, as a set of images.",
+    format=".1f",
+    measure=measure,
+    position=30,
+    options=("fid_samples", "fid_references", "backbone"),
+    needs_device=True,
+    needs_samples=False,
+)

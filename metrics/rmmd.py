@@ -1,16 +1,18 @@
 """RMMD, the `released` variant: the one behind the paper's tables (section 5.2)."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roofbench.errors import RoofbenchError
-from roofbench.metrics.matching import distance
-from roofbench.metrics.packing import describe, pack
-from roofbench.metrics.search import Index, Nearest
+from roofbench.metrics.metric import Job, Measured, Metric
 from roofbench.roofs.surface import Shape
 from roofbench.roofs.symmetry import SYMMETRIES, turned
+
+if TYPE_CHECKING:
+    from roofbench.metrics.released.search import Nearest
 
 
 def rmmd(references: Sequence[Shape], samples: Sequence[Shape]) -> float:
@@ -18,15 +20,28 @@ def rmmd(references: Sequence[Shape], samples: Sequence[Shape]) -> float:
     return float(nearest_samples(references, samples).distance.mean())
 
 
-def nearest_samples(references: Sequence[Shape], samples: Sequence[Shape]) -> Nearest:
+def nearest_samples(references: Sequence[Shape], samples: Sequence[Shape]) -> "Nearest":
     """For each reference: the least distance, the sample that gives it, and the reference's symmetry."""
+    from roofbench.metrics.released.search import Index
+
     if not len(references) or not len(samples):
         raise RoofbenchError(f"RMMD needs roofs on each side, not {len(references)} and {len(samples)}")
     return Index(samples).nearest([views_of(reference) for reference in references])
 
 
+def distances_to(real: Sequence[Shape], shapes: Sequence[Shape]) -> NDArray[np.float64]:
+    """Each shape's distance to the nearest real roof, which may take any symmetry as in RMMD."""
+    from roofbench.metrics.released.search import Index
+
+    index = Index(view for roof in real for view in views_of(roof))
+    return index.nearest([[shape] for shape in shapes]).distance
+
+
 def all_distances(references: Sequence[Shape], samples: Sequence[Shape]) -> NDArray[np.float64]:
     """Every distance, as (references, 8 symmetries, samples). Far slower than finding the nearest."""
+    from roofbench.metrics.released.matching import distance
+    from roofbench.metrics.released.packing import describe, pack
+
     views = pack([describe(view) for reference in references for view in views_of(reference)])
     others = pack([describe(sample) for sample in samples])
     found = [distance(views, a, others, b) for a, b in np.ndindex(len(views.penalty), len(samples))]
@@ -35,3 +50,19 @@ def all_distances(references: Sequence[Shape], samples: Sequence[Shape]) -> NDAr
 
 def views_of(shape: Shape) -> list[Shape]:
     return [turned(shape, symmetry) for symmetry in SYMMETRIES]
+
+
+def measure(job: Job) -> Measured:
+    distance, sample, symmetry = nearest_samples(job.references, job.samples)
+    about = {"nearest": sample.tolist(), "symmetry": symmetry.tolist()}
+    return Measured(distance.mean(), per_reference=distance.tolist(), about=about)
+
+
+METRIC = Metric(
+    "rmmd",
+    "RMMD released",
+    "From each test roof to its nearest sample. It rewards coverage alone.",
+    measure=measure,
+    position=10,
+    variant="released",
+)

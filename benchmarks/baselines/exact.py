@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from roofbench.metrics.exact_matching import SQUARE, TIE, UNMATCHED
+from roofbench.metrics.exact.matching import SQUARE, TIE, UNMATCHED
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.symmetry import SYMMETRIES, turned

@@ -9,7 +9,7 @@ from roofbench.cli import _figures, _options
 from roofbench.cli import train as training
 from roofbench.cli._inputs import spare
 from roofbench.cli._runs import run_folders_argument
-from roofbench.errors import RoofbenchError, unknown_name
+from roofbench.errors import RoofbenchError
 from roofbench.files import FORMAT, read_record, write_record
 
 _MOST_PICTURED = 35
@@ -98,7 +98,12 @@ def sample(run: Path, test: Path, each: int, seed: int, device: str, record: Pat
 @click.argument("test", type=_FILE)
 @click.argument("layouts", type=_FILE)
 @click.option("--metrics", default="compatibility,fid", help="Either or both.")
-@click.option("--fid-plans", type=click.IntRange(min=2), help="For FID, a seeded choice of this many plans.")
+@click.option(
+    "--fid-plans",
+    "fid_references",
+    type=click.IntRange(min=2),
+    help="For FID, a seeded choice of this many plans.",
+)
 @_options.backbone
 @_options.device
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with details in `about`.")
@@ -107,18 +112,16 @@ def score(test: Path, layouts: Path, metrics: str, as_json: bool, out: Path | No
     """Score LAYOUTS, each of which has the id of the plan in TEST whose diagram it was drawn for."""
     from roofbench.cli.score import as_text
     from roofbench.floorplans.file import read_plans
-    from roofbench.floorplans.scores import METRICS, layouts_by_plan, score_layouts
+    from roofbench.floorplans.scores import layouts_by_plan
+    from roofbench.metrics.scores import score as score_of
 
-    names = [name.strip().lower() for name in metrics.split(",")]
-    if unknown := [name for name in names if name not in METRICS]:
-        raise unknown_name("metric", unknown[0], METRICS)
     spare([test, layouts], out)
     plans, drawn = read_plans(test), read_plans(layouts, layouts=True)
     try:
-        matched = layouts_by_plan(plans, drawn)
+        layouts_by_plan(plans, drawn)
     except RoofbenchError as error:
         raise RoofbenchError(f"{layouts}: {error}") from error
-    scores = score_layouts(plans, matched, names, **options)
+    scores = score_of(plans, drawn, metrics.split(","), task="floorplans", **options)
     click.echo(json.dumps({"format": FORMAT, **scores}) if as_json else as_text(scores))
     if out:
         write_record(out, scores)

@@ -22,10 +22,11 @@ _AGREEMENT = 1e-4
 )
 def command(study: Path, metrics: str, out: Path | None) -> None:
     """Score a STUDY's stored samples again, and compare with its scores. By default, the published one."""
-    from roofbench.metrics.scores import metric_names, score
+    from roofbench.metrics import metrics_named
+    from roofbench.metrics.scores import score
     from roofbench.roofs.file import read_roofs
 
-    names = metric_names(metrics.split(","))
+    names = [metric.name for metric in metrics_named(metrics.split(","))]
     runs = [path.parent for path in sorted(study.glob("*/*/seed*/samples.jsonl"))]
     if not runs:
         raise RoofbenchError(f"{study}: holds no samples, as SPLIT/METHOD/seedS/samples.jsonl")

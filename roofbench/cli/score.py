@@ -9,14 +9,21 @@ import click
 from roofbench.cli import _options
 from roofbench.cli._inputs import spare
 from roofbench.files import FORMAT, write_record
+from roofbench.metrics import metrics_named, metrics_of
 
 _INPUT = click.Path(exists=True, path_type=Path)
 
 
-@click.command("score")
+class _ListingMetrics(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Metrics"):
+            formatter.write_dl([(name, metric.meaning) for name, metric in metrics_of().items()])
+
+
+@click.command("score", cls=_ListingMetrics)
 @click.argument("reference", type=_INPUT)
 @click.argument("samples", type=_INPUT)
-@click.option("--metrics", default="rmmd,fid", help="Any of rmmd,rmmd-exact,fid,precision,novelty,validity.")
+@click.option("--metrics", default="rmmd,fid", help="Any of those below, separated by commas.")
 @click.option("--train", type=_INPUT, help="The training roofs, which novelty is measured against.")
 @click.option(
     "--json", "as_json", is_flag=True, help="Print JSON: one key per metric, and details in `about`."
@@ -43,9 +50,9 @@ def command(
 ) -> None:
     """Score SAMPLES against the REFERENCE roofs. Each is a roofs file, a mesh or a city model."""
     from roofbench.cli._shapes import read_shapes
-    from roofbench.metrics.scores import metric_names, score
+    from roofbench.metrics.scores import score
 
-    names = metric_names(metrics.split(","))
+    names = [metric.name for metric in metrics_named(metrics.split(","))]
     spare([reference, samples, train], out)
     scores = score(
         read_shapes(reference, scale),
@@ -64,6 +71,10 @@ def as_text(scores: dict[str, Any]) -> str:
     for name, value in scores.items():
         if name != "about":
             about = scores["about"].get(name, {})
-            details = ", ".join(f"{key} {item}" for key, item in about.items() if isinstance(item, str | int))
+            details = ", ".join(
+                f"{key} {item}"
+                for key, item in about.items()
+                if isinstance(item, str | int) and (key, item) != ("revision", 1)
+            )
             lines.append(f"{name:<17}{'n/a' if value is None else f'{value:.4f}':>9}  {details}".rstrip())
     return "\n".join(lines)

@@ -6,9 +6,10 @@ import torch
 from roofbench.errors import RoofbenchError
 from roofbench.floorplans.drawing import plan_image
 from roofbench.floorplans.plan import Plan
-from roofbench.floorplans.scores import compatibility, layouts_by_plan, score_layouts
+from roofbench.floorplans.scores import compatibility, layouts_by_plan
 from roofbench.methods.floorplans.rooms import Rooms
 from roofbench.metrics import fid
+from roofbench.metrics.scores import score
 from tests.floorplans.support import PLANS
 
 ROW = Plan("row", (0, 1, 2), ((0, 0, 40, 40), (40, 0, 80, 40), (80, 0, 120, 40)))
@@ -41,7 +42,7 @@ def test_compatibility_counts_missing_and_extra_pairs_once(order, expected):
 
 
 def test_drawing_nothing_scores_the_number_of_edges_and_shows_as_undrawn():
-    scores = score_layouts([ROW], [[replace(ROW, boxes=(None,) * 3), ROW]], ["compatibility"])
+    scores = score([ROW], [replace(ROW, boxes=(None,) * 3), ROW], ["compatibility"], task="floorplans")
     assert (scores["compatibility"], scores["edges"], scores["undrawn"]) == (1, 2, 0.5)
 
 
@@ -50,9 +51,7 @@ def test_fid_compares_the_chosen_plans_with_all_their_own_layouts(monkeypatch):
     monkeypatch.setattr(
         fid, "fid", lambda *sides: seen.extend([one.tobytes() for one in side] for side in sides[:2])
     )
-    about = score_layouts(PLANS[:9], [[plan] * 10 for plan in PLANS[:9]], ["fid"], fid_plans=3)["about"][
-        "fid"
-    ]
+    about = score(PLANS[:9], PLANS[:9] * 10, ["fid"], task="floorplans", fid_references=3)["about"]["fid"]
     assert (about["references"], about["samples"], len(set(seen[0]))) == (3, 30, 3)
     assert seen[1] == [image for image in seen[0] for _ in range(10)]
 

@@ -4,10 +4,10 @@ from scipy import ndimage
 
 from roofbench.benchmarks.baselines import rmmd as oracle
 from roofbench.errors import RoofbenchError
-from roofbench.metrics import search
-from roofbench.metrics.bounds import in_lanes, lower_bounds
-from roofbench.metrics.corners import facets_and_corners
-from roofbench.metrics.packing import describe, pack
+from roofbench.metrics.released import search
+from roofbench.metrics.released.bounds import in_lanes, lower_bounds
+from roofbench.metrics.released.corners import facets_and_corners
+from roofbench.metrics.released.packing import describe, pack
 from roofbench.metrics.rmmd import all_distances, nearest_samples, rmmd, views_of
 from roofbench.roofs.roof import Primitive
 from tests.metrics.support import GOLDEN, REFERENCES, SAMPLES, roof, rough_roofs

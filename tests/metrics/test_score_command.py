@@ -8,8 +8,7 @@ from click.testing import CliRunner
 
 from roofbench.cli import main
 from roofbench.files import digest, read_record
-from roofbench.metrics import fid
-from roofbench.metrics.scores import METRICS
+from roofbench.metrics import fid, metrics_of
 from roofbench.metrics.threads import thread_count
 from roofbench.roofs.file import roofs_digest
 from tests.metrics.support import GOLDEN, SAMPLES
@@ -51,7 +50,7 @@ def test_fid_takes_the_same_nested_choice_each_time_and_records_it(monkeypatch):
             REFERENCE, SAMPLE_FILE, "--metrics=fid", "--json", "--fid-references=3", "--fid-samples", count
         )
     about = {"backbone": "timm/inception_v3.tv_in1k", "samples": 10, "references": 3, "reference_images": 24}
-    assert json.loads(result.stdout)["about"]["fid"] == about
+    assert json.loads(result.stdout)["about"]["fid"] == about | {"revision": fid.METRIC.revision}
     assert len(seen[0][0]) == 24
     np.testing.assert_array_equal(seen[0][0], seen[1][0])
     assert seen[0][1] < seen[1][1]
@@ -62,10 +61,17 @@ def test_no_samples_give_nulls_with_out_and_a_message_without(tmp_path):
     refused = run(REFERENCE, empty)
     assert refused.exit_code == 1 and f"{empty}: holds no roofs" in refused.stderr
     run(
-        REFERENCE, empty, "--metrics", ",".join(METRICS), "--train", SAMPLE_FILE, "--out", tmp_path / "s.json"
+        REFERENCE,
+        empty,
+        "--metrics",
+        ",".join(metrics_of()),
+        "--train",
+        SAMPLE_FILE,
+        "--out",
+        tmp_path / "s.json",
     )
     scores = read_record(tmp_path / "s.json")
-    assert [scores[name] for name in (*METRICS, "near-copies")] == [None] * 7
+    assert [scores[name] for name in (*metrics_of(), "near-copies")] == [None] * (len(metrics_of()) + 1)
     assert scores["novelty-held-out"] > 0
 
 

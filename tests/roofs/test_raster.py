@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from roofbench.benchmarks.baselines import rmmd as oracle
-from roofbench.metrics.corners import facets_and_corners
+from roofbench.metrics.released.corners import facets_and_corners
 from roofbench.roofs.raster import normal_image, rasterise
 from roofbench.roofs.roof import Primitive
 from roofbench.roofs.surface import Facet, Surface

@@ -11,8 +11,8 @@ from roofbench.data.floorplans.procedural import procedural_plans
 from roofbench.files import read_record, write_record
 from roofbench.floorplans.scores import compatibility
 from roofbench.floorplans.training import sample_layouts
-from roofbench.metrics.diagnostics import validity
 from roofbench.metrics.rmmd import rmmd
+from roofbench.metrics.scores import score
 from roofbench.roofs.file import read_roofs
 from roofbench.runs.scored import load_study
 
@@ -46,7 +46,7 @@ def test_the_published_weights_give_good_roofs(tmp_path):
         assert roofbench("sample", name, "-n", 1000, "--out", tmp_path / "roofs.jsonl").exit_code == 0
         roofs = read_roofs(tmp_path / "roofs.jsonl")
         assert rmmd(read_roofs(STUDY / "random/test.jsonl"), roofs) < shuffled
-        assert validity(roofs) > 0.8
+        assert score(roofs, roofs, ["validity"])["validity"] > 0.8
 
 
 def test_every_method_of_each_table_is_published():

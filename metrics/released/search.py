@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from roofbench.metrics.bounds import Lanes, in_lanes, lower_bounds
-from roofbench.metrics.matching import distance
-from roofbench.metrics.packing import LEAST_PENALTY, Corners, Described, describe, pack
+from roofbench.metrics.released.bounds import Lanes, in_lanes, lower_bounds
+from roofbench.metrics.released.matching import distance
+from roofbench.metrics.released.packing import LEAST_PENALTY, Corners, Described, describe, pack
 from roofbench.metrics.threads import in_threads
 from roofbench.roofs.surface import Shape
 

@@ -1,4 +1,4 @@
-"""RMMD, the `exact` variant: the formulas of section 5.2 as written, on true facet polygons."""
+"""The distances behind the exact RMMD: shapes as sets of corners, and the matching of two sets of shapes."""
 
 import heapq
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roofbench.metrics.exact_matching import (
+from roofbench.metrics.exact.matching import (
     SQUARE,
     TIE,
     UNMATCHED,

@@ -14,7 +14,7 @@ from numba import float32, njit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from roofbench.metrics.packing import LEAST_PENALTY, Corners
+from roofbench.metrics.released.packing import LEAST_PENALTY, Corners
 
 SLACK = 1e-3
 """Taken off every bound, for the rounding of fp32."""

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from roofbench.metrics.packing import Corners
+from roofbench.metrics.released.packing import Corners
 
 
 @njit(cache=True, nogil=True)

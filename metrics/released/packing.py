@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.metrics.corners import corner_points
+from roofbench.metrics.released.corners import corner_points
 from roofbench.roofs.raster import rasterise
 from roofbench.roofs.roof import CANVAS, PIXEL, Roof
 from roofbench.roofs.surface import Shape
