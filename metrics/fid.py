@@ -10,6 +10,7 @@ from roofbench.errors import RoofbenchError
 from roofbench.metrics.inception.backbones import TIMM
 from roofbench.metrics.metric import Job, Measured, Metric
 from roofbench.metrics.rmmd import views_of
+from roofbench.roofs.symmetry import scattered
 
 
 def fid(
@@ -51,7 +52,8 @@ def measure(job: Job) -> Measured:
     from roofbench.roofs.raster import normal_image
 
     references = [job.references[at] for at in chosen_indices(len(job.references), job.fid_references)]
-    samples = [job.samples[at] for at in chosen_indices(len(job.samples), job.fid_samples)]
+    posed = scattered(job.samples)
+    samples = [posed[at] for at in chosen_indices(len(job.samples), job.fid_samples)]
     views = (view for reference in references for view in views_of(reference))
     images = map(normal_image, views), map(normal_image, samples)
     counts = {"samples": len(samples), "references": len(references), "reference_images": 8 * len(references)}
@@ -66,6 +68,7 @@ METRIC = Metric(
     format=".1f",
     measure=measure,
     position=30,
+    revision=2,
     options=("fid_samples", "fid_references", "backbone"),
     needs_device=True,
     needs_samples=False,

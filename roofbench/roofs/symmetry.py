@@ -3,6 +3,7 @@
 Each keeps the middle of the canvas in place.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from roofbench.roofs.roof import CANVAS_SIDE, Primitive, Roof
 from roofbench.roofs.surface import Facet, Surface
 
 SYMMETRIES = range(8)
+_POSE_SEED = (0, 8)  # no method draws from this stream, so none of their own turns is undone
 
 AnyShape = TypeVar("AnyShape", bound=Roof | Surface)
 
@@ -22,6 +24,12 @@ def turned(shape: AnyShape, symmetry: int) -> AnyShape:
         return replace(shape, primitives=tuple(_turned_primitive(one, symmetry) for one in shape.primitives))
     facets = (Facet(tuple(_turned_ring(ring, symmetry) for ring in facet.rings)) for facet in shape.facets)
     return replace(shape, facets=tuple(facets))
+
+
+def scattered(shapes: Sequence[AnyShape]) -> list[AnyShape]:
+    """Each shape under a random symmetry, fixed by its position, so that a usual pose does not count."""
+    draws = np.random.default_rng(_POSE_SEED).random(len(shapes))
+    return [turned(shape, int(draw * len(SYMMETRIES))) for shape, draw in zip(shapes, draws, strict=True)]
 
 
 def turned_back(shape: AnyShape, symmetry: int) -> AnyShape:
