@@ -18,9 +18,6 @@ out_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="A .png, .pdf, .svg or .jpg file, or a stem, which gets both .png and .pdf.",
 )
-scale_option = click.option(
-    "--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Metres per unit, for meshes."
-)
 
 
 def write(figure: "Figure", out: Path) -> None:

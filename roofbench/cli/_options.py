@@ -12,3 +12,14 @@ device = click.option(
     help="auto is a GPU if there is one.",
 )
 seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0)
+scale = click.option(
+    "--scale",
+    type=float,
+    metavar="METRES_PER_UNIT",
+    help="For meshes and city models: 0.3048 for feet. By default the file's own unit, or else metres.",
+)
+up = click.option(
+    "--up",
+    type=click.Choice(["x", "y", "z", "-x", "-y", "-z"], case_sensitive=False),
+    help="The meshes' up axis. By default Y for glTF, and otherwise found from each file's shape.",
+)

@@ -11,16 +11,18 @@ from roofbench.roofs.surface import Shape
 _FIRST_ROOF = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*"primitives"\s*:\s*\[\s*\{[^{}]*"ridge"')
 
 
-def read_shapes(path: Path | str, scale: float = 1.0, allow_empty: bool = False) -> list[Shape]:
+def read_shapes(
+    path: Path | str, scale: float | None = None, up: str | None = None, allow_empty: bool = False
+) -> list[Shape]:
     """Roofs from a roofs file, else the surfaces of any file that `roofbench import` reads, unfitted."""
-    if not 0 < scale < math.inf:
+    if scale is not None and not 0 < scale < math.inf:
         raise RoofbenchError(f"--scale must be a number above 0, not {scale:g}")
     path = Path(path)
     if _is_roofs_file(path):
         return list(read_roofs(path, allow_empty))
     from roofbench.data.importing import read_surfaces
 
-    surfaces: list[Shape] = list(read_surfaces(path, scale))
+    surfaces: list[Shape] = list(read_surfaces(path, scale, up))
     if not surfaces and not allow_empty:
         raise RoofbenchError(f"{path}: holds no roofs")
     return surfaces

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from roofbench.cli import _options
-from roofbench.cli._figures import MOST_HOUSES, out_option, scale_option, which, write
+from roofbench.cli._figures import MOST_HOUSES, out_option, which, write
 from roofbench.cli._runs import run_folders_argument
 
 
@@ -43,14 +43,15 @@ def figure5(folders: tuple[Path, ...], out: Path, seed: int) -> None:
 @out_option
 @click.option("-n", "count", type=click.IntRange(1, MOST_HOUSES), default=80, help="Draw at most this many.")
 @_options.seed
-@scale_option
-def sheet(roofs: Path, out: Path, count: int, seed: int, scale: float) -> None:
+@_options.scale
+@_options.up
+def sheet(roofs: Path, out: Path, count: int, seed: int, scale: float | None, up: str | None) -> None:
     """The houses of a roofs file, mesh or city model, with their ids."""
     from roofbench.choice import chosen_indices
     from roofbench.cli._shapes import read_shapes
     from roofbench.report.figures.sheets import roof_sheet
 
-    shapes = read_shapes(roofs, scale)
+    shapes = read_shapes(roofs, scale, up)
     shown = [shapes[index] for index in chosen_indices(len(shapes), count, seed)]
     caption = f"{which(len(shown), len(shapes), roofs, seed)} Each house is scaled to its cell."
     write(roof_sheet(shown, caption), out)

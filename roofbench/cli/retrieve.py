@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from roofbench.cli import _options
-from roofbench.cli._figures import MOST_HOUSES, out_option, scale_option, which, write
+from roofbench.cli._figures import MOST_HOUSES, out_option, which, write
 from roofbench.errors import RoofbenchError
 
 _INPUT = click.Path(exists=True, path_type=Path)
@@ -18,8 +18,17 @@ _INPUT = click.Path(exists=True, path_type=Path)
 @out_option
 @click.option("-n", "count", type=click.IntRange(min=1), default=8, help="Draw at most this many queries.")
 @_options.seed
-@scale_option
-def command(queries: Path, samples: tuple[Path, ...], out: Path, count: int, seed: int, scale: float) -> None:
+@_options.scale
+@_options.up
+def command(
+    queries: Path,
+    samples: tuple[Path, ...],
+    out: Path,
+    count: int,
+    seed: int,
+    scale: float | None,
+    up: str | None,
+) -> None:
     """Draw QUERIES above their nearest roof in each SAMPLES file.
 
     Nearest is by the released RMMD. Each file is a roofs file, a mesh or a city model.
@@ -30,13 +39,13 @@ def command(queries: Path, samples: tuple[Path, ...], out: Path, count: int, see
     from roofbench.report.figures.sheets import RETRIEVAL, Retrieved, retrieval_sheet
     from roofbench.report.render import Row
 
-    references = read_shapes(queries, scale)
+    references = read_shapes(queries, scale, up)
     shown = [references[index] for index in chosen_indices(len(references), count, seed)]
     if len(shown) * (1 + len(samples)) > MOST_HOUSES:
         raise RoofbenchError(f"a figure holds at most {MOST_HOUSES:,} houses; lower -n, or give fewer files")
     methods = []
     for path in samples:
-        shapes = read_shapes(path, scale, allow_empty=True)
+        shapes = read_shapes(path, scale, up, allow_empty=True)
         row = Row((), _label(path, samples), f"{len(shapes):,} sample{'s' * (len(shapes) != 1)}")
         if shapes:
             distances, nearest, symmetries = (found.tolist() for found in nearest_samples(shown, shapes))

@@ -36,7 +36,8 @@ class _ListingMetrics(click.Command):
     "--fid-references", type=click.IntRange(min=1), help="Likewise for reference roofs; each gives 8 images."
 )
 @_options.backbone
-@click.option("--scale", default=1.0, help="Metres per unit, for meshes.")
+@_options.scale
+@_options.up
 @click.option("--device", default="auto", help="Where FID's network runs: auto, cpu, cuda or cuda:N.")
 def command(
     reference: Path,
@@ -45,7 +46,8 @@ def command(
     train: Path | None,
     as_json: bool,
     out: Path | None,
-    scale: float,
+    scale: float | None,
+    up: str | None,
     **fid_options: Any,
 ) -> None:
     """Score SAMPLES against the REFERENCE roofs. Each is a roofs file, a mesh or a city model."""
@@ -55,10 +57,12 @@ def command(
     names = [metric.name for metric in metrics_named(metrics.split(","))]
     spare([reference, samples, train], out)
     scores = score(
-        read_shapes(reference, scale),
-        read_shapes(samples, scale, allow_empty=out is not None),  # a method that failed still gets its row
+        read_shapes(reference, scale, up),
+        read_shapes(
+            samples, scale, up, allow_empty=out is not None
+        ),  # a method that failed still gets its row
         names,
-        train=read_shapes(train, scale) if train else (),
+        train=read_shapes(train, scale, up) if train else (),
         **fid_options,
     )
     click.echo(json.dumps({"format": FORMAT, **scores}, allow_nan=False) if as_json else as_text(scores))

@@ -4,7 +4,7 @@ Lengths are metres and angles degrees; x runs right and y runs down.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Axis = Literal["x", "y"]
@@ -80,9 +80,25 @@ class Primitive:
 
 
 @dataclass(frozen=True, slots=True)
+class Placement:
+    """Where an imported roof stood. It plays no part in training, scores or digests."""
+
+    position: tuple[float, float, float]
+    """The middle of its bounding box, at the eaves: in the reference system, or else metres with Z up."""
+    rotation: float = 0.0
+    """From east to the roof's x axis, anticlockwise seen from above."""
+    eaves_height: float | None = None
+    """Above the ground, if the source shows where that is."""
+    reference_system: str = ""
+    north_first: bool = False
+    """Whether the source, and so `position`, lists latitude or northing first."""
+
+
+@dataclass(frozen=True, slots=True)
 class Roof:
     id: str
     primitives: tuple[Primitive, ...]
+    placement: Placement | None = field(default=None, compare=False)
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:

@@ -21,7 +21,11 @@ AnyShape = TypeVar("AnyShape", bound=Roof | Surface)
 
 def turned(shape: AnyShape, symmetry: int) -> AnyShape:
     if isinstance(shape, Roof):
-        return replace(shape, primitives=tuple(_turned_primitive(one, symmetry) for one in shape.primitives))
+        return replace(
+            shape,
+            placement=None,
+            primitives=tuple(_turned_primitive(one, symmetry) for one in shape.primitives),
+        )
     facets = (Facet(tuple(_turned_ring(ring, symmetry) for ring in facet.rings)) for facet in shape.facets)
     return replace(shape, facets=tuple(facets))
 

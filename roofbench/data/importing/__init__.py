@@ -7,7 +7,7 @@ from pathlib import Path
 from roofbench.roofs.surface import Surface
 
 
-def read_surfaces(path: Path | str, scale: float = 1.0, up: str | None = None) -> Iterator[Surface]:
+def read_surfaces(path: Path | str, scale: float | None = None, up: str | None = None) -> Iterator[Surface]:
     """Each building's roof, unfitted. Those that cannot be used are named and counted on standard error."""
     from roofbench.data.authors import read_authors
     from roofbench.data.importing.building import Building, Rejected, nothing_usable

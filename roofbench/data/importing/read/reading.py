@@ -20,9 +20,10 @@ _BUILDINGS_CHECKED_FOR_DEGREES = 8
 
 
 def read_buildings(
-    path: Path, scale: float = 1.0, up: str | None = None, split: bool = False
+    path: Path, scale: float | None = None, up: str | None = None, split: bool = False
 ) -> Iterator[Building | Rejected]:
     """`scale` is metres per unit. `up` and `split` apply to meshes: see `read_mesh`."""
+    scale = 1.0 if scale is None else scale
     if not 0 < scale < float("inf"):
         raise RoofbenchError(f"the scale must be a positive number of metres per unit, not {scale}")
     is_empty = True
