@@ -24,6 +24,8 @@ class Surface:
 
     id: str
     facets: tuple[Facet, ...]
+    warp: float = 0.0
+    """How far the faces that it was read from lay off these facets: the root mean square, in metres."""
 
 
 Shape = Roof | Surface
