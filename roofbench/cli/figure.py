@@ -1,5 +1,6 @@
 """`roofbench figure`: the paper's figures from run folders, and a sheet of any roofs."""
 
+import importlib
 from pathlib import Path
 
 import click
@@ -11,31 +12,30 @@ from roofbench.cli._runs import run_folders_argument
 
 @click.group("figure")
 def command() -> None:
-    """Draw Figure 4, Figure 5 or a sheet of roofs."""
+    """Draw a figure from scored runs, or a sheet of any roofs."""
 
 
-@command.command()
-@run_folders_argument
-@out_option
-@_options.seed
-def figure4(folders: tuple[Path, ...], out: Path, seed: int) -> None:
-    """Random samples of each method, Roof-GAN's by primitive count."""
-    from roofbench.report.figures import of_runs
-    from roofbench.runs.scored import load_runs
+def _of_runs(name: str, module: str, help: str) -> click.Command:
+    """The command that draws the function `name` of a module in `roofbench.report.figures`."""
 
-    write(of_runs.figure4(load_runs(folders), seed), out)
+    @command.command(name, help=help)
+    @run_folders_argument
+    @out_option
+    @_options.seed
+    def draw(folders: tuple[Path, ...], out: Path, seed: int) -> None:
+        from roofbench.runs.scored import load_runs
+
+        figure = getattr(importlib.import_module(f"roofbench.report.figures.{module}"), name)
+        write(figure(load_runs(folders), seed), out)
+
+    return draw
 
 
-@command.command()
-@run_folders_argument
-@out_option
-@_options.seed
-def figure5(folders: tuple[Path, ...], out: Path, seed: int) -> None:
-    """Random test roofs above each method's nearest sample."""
-    from roofbench.report.figures import of_runs
-    from roofbench.runs.scored import load_runs
-
-    write(of_runs.figure5(load_runs(folders), seed), out)
+_of_runs("figure4", "of_runs", "Random samples of each method, Roof-GAN's by primitive count.")
+_of_runs("figure5", "of_runs", "Random test roofs above each method's nearest sample.")
+floorplans = _of_runs(
+    "floorplans", "floorplans", "Diagrams, their true plans and samples, and the learning curve."
+)
 
 
 @command.command()

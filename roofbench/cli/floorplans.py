@@ -5,10 +5,9 @@ from typing import Any
 import click
 
 from roofbench.benchmarks import floorplans as study
-from roofbench.cli import _figures, _options
+from roofbench.cli import _figures, _options, figure, table
 from roofbench.cli import train as training
 from roofbench.cli._inputs import spare
-from roofbench.cli._runs import run_folders_argument
 from roofbench.errors import RoofbenchError
 from roofbench.files import FORMAT, read_record, write_record
 
@@ -127,32 +126,8 @@ def score(test: Path, layouts: Path, metrics: str, as_json: bool, out: Path | No
         write_record(out, scores)
 
 
-@command.command()
-@run_folders_argument
-@click.option("--out", metavar="STEM", type=_FILE, help="Write STEM.md, STEM.csv and STEM.tex.")
-def table(folders: tuple[Path, ...], out: Path | None) -> None:
-    """Print the table of scored runs. A run folder is STUDY/groupG/METHOD/seedS."""
-    from roofbench.floorplans.runs import load_groups
-    from roofbench.report.tables.files import write_table
-    from roofbench.report.tables.floorplans import floorplan_table
-    from roofbench.report.tables.terminal import to_terminal
-
-    made = floorplan_table(load_groups(folders))
-    if out:
-        click.echo(f"Wrote {', '.join(map(str, write_table(made, out)))}", err=True)
-    click.echo(to_terminal(made))
-
-
-@command.command()
-@run_folders_argument
-@_options.seed
-@_figures.out_option
-def figure(folders: tuple[Path, ...], seed: int, out: Path) -> None:
-    """Draw test diagrams with their true plans and samples, and the learning curve."""
-    from roofbench.floorplans.runs import load_groups
-    from roofbench.report.figures.floorplans import study_figure
-
-    _figures.write(study_figure(load_groups(folders), seed), out)
+command.add_command(table.alias("floorplans"))
+command.add_command(figure.floorplans, "figure")
 
 
 def sample_diagram(run: Path, path: Path, number: int, seed: int, device: str, out: Path) -> None:

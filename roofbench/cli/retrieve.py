@@ -36,8 +36,10 @@ def command(
     from roofbench.choice import chosen_indices
     from roofbench.cli._shapes import read_shapes
     from roofbench.metrics.rmmd import nearest_samples
-    from roofbench.report.figures.sheets import RETRIEVAL, Retrieved, retrieval_sheet
+    from roofbench.report.figures.sheets import RETRIEVAL, retrieval_sheet
     from roofbench.report.render import Row
+    from roofbench.report.shown import Nearest
+    from roofbench.roofs.symmetry import turned_back
 
     references = read_shapes(queries, scale, up)
     shown = [references[index] for index in chosen_indices(len(references), count, seed)]
@@ -47,11 +49,8 @@ def command(
     for path in samples:
         shapes = read_shapes(path, scale, up, allow_empty=True)
         row = Row((), _label(path, samples), f"{len(shapes):,} sample{'s' * (len(shapes) != 1)}")
-        if shapes:
-            distances, nearest, symmetries = (found.tolist() for found in nearest_samples(shown, shapes))
-            methods.append(Retrieved(row, [shapes[index] for index in nearest], distances, symmetries))
-        else:
-            methods.append(Retrieved(row))
+        found = zip(*nearest_samples(shown, shapes), strict=True) if shapes else ()
+        methods.append((row, [Nearest(turned_back(shapes[at], turn), cost) for cost, at, turn in found]))
     caption = f"{which(len(shown), len(references), queries, seed)} {RETRIEVAL}"
     write(retrieval_sheet(shown, methods, caption), out)
 

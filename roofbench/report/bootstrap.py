@@ -6,15 +6,13 @@ roofs for every method, and the difference between two methods' replicates is a 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from roofbench.files import digest
-from roofbench.report.comparison import Entry
-from roofbench.runs.records import About
-from roofbench.runs.scored import Run
 
 REPLICATES = 4000
 
@@ -34,37 +32,30 @@ class Estimate:
         return float(low), float(high)
 
 
-def estimate(entry: Entry, metric: str) -> Estimate | None:
-    value = entry.score(metric)
-    if value is None:
-        return None
-    if len(entry.runs) == 1 and _costs(entry.runs[0], metric) is None:
-        return Estimate(value, None)
+def estimate(scores: pd.DataFrame) -> Estimate:
+    """From one method's rows of the scores' frame, for one metric: the mean over seeds, then folds."""
+    if len(scores) == 1 and not scores.per_reference.item():
+        return Estimate(scores.value.item(), None)
+    by_fold = scores.sort_values("seed").groupby("split")
     folds = [
-        _resampled_mean([_over_roofs(run, metric) for run in runs], f"seeds of {name}")
-        for name, runs in entry.folds.items()
+        _resampled_mean([*map(partial(_over_roofs, name), own.value, own.per_reference)], f"seeds of {name}")
+        for name, own in by_fold
     ]
-    return Estimate(value, _resampled_mean(folds, "folds"))
+    return Estimate(float(by_fold.value.mean().mean()), _resampled_mean(folds, "folds"))
 
 
-def paired(compare: Callable[..., float], first: Estimate, second: Estimate) -> Estimate:
-    """`compare` is arithmetic on two scores; it is applied to the values and to each pair of replicates."""
-    value = compare(first.value, second.value)
-    if first.replicates is None or second.replicates is None:
+def paired(compare: Callable[..., float], *estimates: Estimate) -> Estimate:
+    """`compare` is arithmetic on scores; it is applied to the values and to each set of replicates."""
+    value = compare(*(one.value for one in estimates))
+    if any(one.replicates is None for one in estimates):
         return Estimate(value, None)
-    return Estimate(value, np.asarray(compare(first.replicates, second.replicates)))
+    return Estimate(value, np.asarray(compare(*(one.replicates for one in estimates))))
 
 
-def _over_roofs(run: Run, metric: str) -> NDArray[np.float64]:
-    score, costs = np.full(REPLICATES, run.scores[metric], float), _costs(run, metric)
-    if costs is None:
-        return score
-    return score + _weights(len(costs), f"roofs of {run.split.name}") @ (costs - costs.mean())
-
-
-def _costs(run: Run, metric: str) -> NDArray[np.float64] | None:
-    costs = run.about.get(metric, About()).per_reference
-    return np.array(costs) if costs else None
+def _over_roofs(split: str, score: float, costs: list[float] | None) -> NDArray[np.float64]:
+    if not costs:
+        return np.full(REPLICATES, score)
+    return score + _weights(len(costs), f"roofs of {split}") @ (costs - np.mean(costs))
 
 
 def _resampled_mean(items: list[NDArray[np.float64]], what: str) -> NDArray[np.float64]:

@@ -1,143 +1,120 @@
-"""Runs that may share a column: one dataset, the same test roofs, and each metric measured one way."""
+"""Runs that may share a column: one dataset, the same test items, and each metric measured one way."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 from statistics import fmean
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import pandas as pd
 
 from roofbench.errors import RoofbenchError
 from roofbench.files import digest
-from roofbench.runs.records import About, Role
+from roofbench.metrics import values_of
+from roofbench.metrics.metric import Value
+from roofbench.report.bootstrap import estimate
+from roofbench.runs.frame import scores_frame
+from roofbench.runs.records import About
 from roofbench.runs.scored import Run
 
-CONTROL = "shuffled"
 Key = TypeVar("Key", bound=Hashable)
 
 
-@dataclass(frozen=True)
 class Entry:
-    """One method's runs, over seeds and folds."""
+    """One method's runs, over seeds and folds, and its rows of the scores' frame."""
 
-    runs: tuple[Run, ...]
-
-    @property
-    def method(self) -> str:
-        return self.runs[0].method
-
-    @property
-    def label(self) -> str:
-        return self.runs[0].label
-
-    @property
-    def role(self) -> Role:
-        return self.runs[0].role
-
-    @property
-    def shortened(self) -> bool:
-        return any(run.training.shortened for run in self.runs)
-
-    @property
-    def folds(self) -> dict[str, list[Run]]:
-        """The runs on each split, in an order that does not depend on how they were given."""
-        return grouped(
-            sorted(self.runs, key=lambda run: (run.split.name, run.seed)), lambda run: run.split.name
-        )
-
-    @property
-    def shortfall(self) -> Run | None:
-        """The run that delivered fewest roofs, if any fell short of what was asked."""
-        return min(filter(_fell_short, self.runs), key=lambda run: run.sampling.delivered, default=None)
-
-    def mean(self, measure: Callable[[Run], float | None]) -> float | None:
-        """Over seeds, then folds. None if any run lacks the figure: a mean of the rest would flatter."""
-        means = []
-        for runs in self.folds.values():
-            values = [value for run in runs if (value := measure(run)) is not None]
-            if len(values) < len(runs):
-                return None
-            means.append(fmean(values))
-        return fmean(means)
+    def __init__(self, runs: Sequence[Run], scores: pd.DataFrame) -> None:
+        self.runs, self.method, self.label, self.role = runs, runs[0].method, runs[0].label, runs[0].role
+        self.shortened = any(run.training.shortened for run in runs)
+        self.shortfall = min(filter(_fell_short, runs), key=lambda run: run.sampling.delivered, default=None)
+        """The run that delivered fewest samples, if any fell short of what was asked."""
+        self.estimates = {
+            str(name): estimate(own)
+            for name, own in scores.groupby("metric")
+            if own.value.count() == len(runs)
+        }
+        """Only of the metrics that every run has: a mean of the rest would flatter."""
 
     def score(self, metric: str) -> float | None:
-        return self.mean(lambda run: run.scores.get(metric))
+        return self.estimates[metric].value if metric in self.estimates else None
+
+    def scored(self, metric: str) -> bool:
+        return all(metric in run.scores for run in self.runs)
+
+    def mean(self, measure: Callable[[Run], float | None]) -> float | None:
+        values = [value for run in self.runs if (value := measure(run)) is not None]
+        return fmean(values) if len(values) == len(self.runs) else None
 
 
 class Comparison:
     """The entries in the order in which their runs were given. Runs that are not comparable are refused."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        self.runs = list(runs)
-        self.split = runs[0].split
-        self.entries = {
-            name: Entry(tuple(own)) for name, own in grouped(runs, lambda run: run.method).items()
-        }
-        self._check_splits()
-        for entry in self.entries.values():
-            _check_repeats(entry)
-
-    @property
-    def repeated(self) -> bool:
-        return len(self.runs) > len(self.entries)
-
-    def scored(self, metric: str) -> bool:
-        return any(metric in run.scores for run in self.runs)
+        _require_comparable(runs)
+        self.runs, self.split, self.task = list(runs), runs[0].split, runs[0].task
+        self.scores = scores = scores_frame(runs)
+        by_method = grouped(runs, attrgetter("method"))
+        self.entries = {name: Entry(own, scores[scores.method == name]) for name, own in by_method.items()}
+        self.repeated = len(runs) > len(self.entries)
+        self.control = self.entries.get("shuffled") or self.entries.get("floorplans/shuffled")
+        declared, stored = values_of(self.task), list(scores.metric)
+        self.values = {name: value for name, value in declared.items() if name in stored}
+        """What was scored, in the order of the columns."""
+        unknown = "Its metric is not installed here."
+        self.values |= {name: Value(name, name, unknown, None) for name in stored if name not in declared}
+        self.ranking = next(iter(declared.values()))
 
     def basis(self, metric: str) -> About:
         """The variant, backbone and sample count that all the metric's scores share.
 
-        `references` is set only where the metric used fewer than all the test roofs.
+        `references` is set only where the metric used fewer than all the test items.
         """
-        runs = [run for run in self.runs if run.scores.get(metric) is not None]
-        if not runs:
+        scores = self.scores[(self.scores.metric == metric) & self.scores.value.notna()]
+        if not (rows := list(scores.itertuples())):
             return About()
-        abouts = {run: run.about.get(metric, About()) for run in runs}
-        require_same(runs, f"{metric} variant", lambda run: abouts[run].variant)
-        require_same(runs, f"{metric} backbone", lambda run: abouts[run].backbone)
-        for same_split in grouped(runs, lambda run: run.split.name).values():
-            require_same(same_split, f"{metric} reference count", lambda run: abouts[run].references)
-        counts = {run: abouts[run].samples or run.sampling.delivered for run in runs}
-        short = [run for run in runs if _fell_short(run) and counts[run] == run.sampling.delivered]
-        whole = [run for run in runs if run not in short]
-        count = counts[whole[0]] if whole else runs[0].sampling.requested
+        shared = {
+            key: require_same(rows, f"{metric} {key}", attrgetter(key)) for key in ("variant", "backbone")
+        }
+        for same_split in grouped(rows, attrgetter("split")).values():
+            require_same(same_split, f"{metric} reference count", attrgetter("references"))
+        by_folder = {run.folder: run for run in self.runs}
+        counts = {(run := by_folder[row.folder]): row.samples or run.sampling.delivered for row in rows}
+        short = [run for run in counts if _fell_short(run) and counts[run] == run.sampling.delivered]
+        whole = [run for run in counts if run not in short]
+        count = counts[whole[0]] if whole else short[0].sampling.requested
         # A run that gave all it had is excused if it was asked for enough, and does not outnumber the others.
         counts |= {run: max(counts[run], min(count, run.sampling.requested)) for run in short}
         require_same([*whole, *short], f"{metric} sample count", counts.__getitem__)
-        first = abouts[runs[0]]
-        subset = first.references if (first.references or 0) < runs[0].split.test else None
-        return About(variant=first.variant, backbone=first.backbone, samples=count, references=subset)
+        is_subset = (rows[0].references or 0) < by_folder[rows[0].folder].split.test
+        return About(**shared, samples=count, references=rows[0].references if is_subset else None)
 
     def below_control(self, entry: Entry) -> bool:
-        """No better than shuffled primitives on the released RMMD. Having no roof to score is no better."""
-        control = self.entries[CONTROL].score("rmmd") if CONTROL in self.entries else None
-        if control is None or entry.role == "control" or not all("rmmd" in run.scores for run in entry.runs):
+        """No better than the shuffled control, or than a floorplan with no rooms. Nor is having no score."""
+        name = self.ranking.name
+        bars = [self.control.score(name) if self.control else None, entry.score("edges")]
+        if entry.role == "control" or not entry.scored(name):
             return False
-        self.basis("rmmd")
-        score = entry.score("rmmd")
-        return score is None or score >= control
+        score = entry.score(name)
+        return any(score is None or score >= bar for bar in bars if bar is not None)
 
     def undertrained(self, entry: Entry) -> bool:
         return entry.shortened and self.below_control(entry)
 
+    @cached_property
     def ranked(self) -> list[Entry]:
-        """The methods that compete, best released RMMD first."""
-        scores = {
-            entry: score
-            for entry in self.entries.values()
-            if entry.role != "control" and not entry.shortfall and not self.undertrained(entry)
-            if (score := entry.score("rmmd")) is not None
-        }
-        return sorted(scores, key=scores.__getitem__)
+        """The methods that compete, best first."""
+        self.basis(self.ranking.name)
+        fit = (one for one in self.entries.values() if not (one.shortfall or self.undertrained(one)))
+        return best_first(self.ranking, (one for one in fit if one.role != "control"))
 
-    def _check_splits(self) -> None:
-        require_same(self.runs, "dataset", lambda run: run.split.dataset.digest)
-        require_same(self.runs, "split", experiment)
-        require_same(self.runs, "split", lambda run: ", ".join(self.entries[run.method].folds))
-        for runs in grouped(self.runs, lambda run: run.split.name).values():
-            require_same(runs, "split's test roofs", lambda run: run.about.get("reference", About()).digest)
-            trained = [run for run in runs if run.role in ("paper", "extra")]
-            require_same(trained, "split's training roofs", lambda run: run.training.dataset_digest)
-            require_same(runs, "split's number of training roofs", lambda run: run.split.train)
+
+def best_first(value: Value, entries: Iterable[Entry]) -> list[Entry]:
+    """Those that have the score."""
+    having = (entry for entry in entries if value.name in entry.estimates)
+    return sorted(
+        having, key=lambda one: one.estimates[value.name].value, reverse=bool(value.higher_is_better)
+    )
 
 
 def experiment(run: Run) -> str:
@@ -145,34 +122,60 @@ def experiment(run: Run) -> str:
     return "folds" if run.split.name.startswith("fold") else run.split.name
 
 
+def comparisons_by(runs: Sequence[Run], key: Callable[[Run], Key]) -> dict[Key, Comparison]:
+    """The parts of one table, in the order of their splits' names."""
+    require_same(runs, "dataset", lambda run: run.split.dataset.digest)
+    parts = sorted(grouped(runs, key).items(), key=lambda part: (part[0] is not None, experiment(part[1][0])))
+    return {name: Comparison(own) for name, own in parts}
+
+
 def comparisons_by_count(runs: Sequence[Run]) -> dict[int | None, Comparison]:
     """Table 1's comparison under None, and Table 2's under the primitive count that each holds out."""
-    require_same(runs, "dataset", lambda run: run.split.dataset.digest)
-    by_count = grouped(runs, lambda run: run.split.held_out_count)
-    return {count: Comparison(by_count[count]) for count in sorted(by_count, key=lambda count: count or 0)}
+    return comparisons_by(runs, lambda run: run.split.held_out_count)
 
 
-def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+def needed(runs: Iterable[Run], wanted: Callable[[Run], object], need: str) -> list[Run]:
+    """The runs that a table or figure has a use for; it passes over the others."""
+    if not (own := list(filter(wanted, runs))):
+        raise RoofbenchError(f"{need}, and none was given")
+    return own
+
+
+def grouped(runs: Iterable[Any], key: Callable[[Any], Key]) -> dict[Key, list[Any]]:
     groups = defaultdict(list)
     for run in runs:
         groups[key(run)].append(run)
     return dict(groups)
 
 
-def require_same(runs: Sequence[Run], what: str, key: Callable[[Run], Hashable]) -> None:
+def require_same(runs: Sequence[Any], what: str, key: Callable[[Any], Hashable]) -> Any:
+    """What they share. Each is a run, or a row of the scores' frame."""
     for run in runs:
         if key(run) != key(runs[0]):
             raise RoofbenchError(
                 f"{runs[0].folder} and {run.folder} cannot share a column: "
                 f"they differ in {what} ({key(runs[0])} against {key(run)})"
             )
+    return key(runs[0]) if runs else None
 
 
-def _check_repeats(entry: Entry) -> None:
-    require_same(entry.runs, "budget", lambda run: run.training.budget)
-    require_same(entry.runs, "steps", lambda run: run.training.steps)
-    require_same(entry.runs, "settings", lambda run: digest(run.training.settings))
-    for first, *repeats in grouped(entry.runs, lambda run: (run.split.name, run.seed)).values():
+def _require_comparable(runs: Sequence[Run]) -> None:
+    by_method = grouped(runs, attrgetter("method"))
+    folds = {name: ", ".join(sorted({run.split.name for run in own})) for name, own in by_method.items()}
+    require_same(runs, "task", attrgetter("task"))
+    require_same(runs, "dataset", attrgetter("split.dataset.digest"))
+    require_same(runs, "split", experiment)
+    require_same(runs, "split", lambda run: folds[run.method])
+    for own in grouped(runs, attrgetter("split.name")).values():
+        require_same(own, "split's test roofs", lambda run: run.about.get("reference", About()).digest)
+        trained = [run for run in own if run.role in ("paper", "extra")]
+        require_same(trained, "split's training roofs", attrgetter("training.dataset_digest"))
+        require_same(own, "split's number of training roofs", attrgetter("split.train"))
+    for own in by_method.values():
+        require_same(own, "budget", attrgetter("training.budget"))
+        require_same(own, "steps", attrgetter("training.steps"))
+        require_same(own, "settings", lambda run: digest(run.training.settings))
+    for first, *repeats in grouped(runs, attrgetter("method", "split.name", "seed")).values():
         if repeats:
             raise RoofbenchError(
                 f"{first.folder} and {repeats[0].folder} are both seed {first.seed} of {first.method} "

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from roofbench.errors import RoofbenchError
-from roofbench.roofs.file import read_roofs, roofs_digest
-from roofbench.roofs.roof import Roof
+from roofbench.floorplans.file import read_plans
+from roofbench.metrics.scores import digest_of
+from roofbench.roofs.file import read_roofs
 from roofbench.runs.records import About, Role, Sampling, Scores, Split, Training, read_checked
 
 LOG_HEADER = ["stage", "step", "loss", "value"]
@@ -37,6 +38,10 @@ class Run:
         return self.training.method
 
     @property
+    def task(self) -> str:
+        return "floorplans" if self.method.startswith("floorplans/") else "roofs"
+
+    @property
     def label(self) -> str:
         return self.training.label
 
@@ -59,10 +64,10 @@ class Run:
         split, test = self.split, self.about.get("reference", About()).digest
         return split.dataset.digest, split.name, split.seed, split.train, test
 
-    def samples(self) -> list[Roof]:
+    def samples(self) -> list[Any]:
         return self._roofs("samples")
 
-    def references(self) -> list[Roof]:
+    def references(self) -> list[Any]:
         """The split's test roofs."""
         return self._roofs("reference")
 
@@ -81,10 +86,13 @@ class Run:
                 f"{self.file_of(side)}: has changed since {self.folder} was scored; score it again"
             )
 
-    def _roofs(self, side: Side) -> list[Roof]:
-        roofs = read_roofs(self.file_of(side), allow_empty=True)
-        self.require_scored_as(side, roofs_digest(roofs))
-        return roofs
+    def _roofs(self, side: Side) -> list[Any]:
+        path, of_roofs = self.file_of(side), self.task == "roofs"
+        items = (
+            read_roofs(path, allow_empty=True) if of_roofs else read_plans(path, layouts=side == "samples")
+        )
+        self.require_scored_as(side, digest_of(items, self.task))
+        return items
 
     def curves(self) -> Curves:
         """The loss log; empty for a run that was not trained here."""

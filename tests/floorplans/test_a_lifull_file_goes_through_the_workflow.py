@@ -36,7 +36,7 @@ def test_from_the_file_to_the_table_and_figure(tmp_path):
     )
     assert [row["fid_quoted"] for row in rows] == ["", "", "11.6", "11.8", "17.68"]
     text = table.with_suffix(".md").read_text()
-    for fact in ("60 in all", "Budget smoke, 4 steps", "40 samples of 4 test plans", "dropped: 1"):
+    for fact in ("60 in all", "Budget smoke, 4 steps", "4 to test", "on 40 samples", "dropped: 1"):
         assert fact in text
     assert "synthetic" not in text
     assert ("undertrained" in text) == (

@@ -18,7 +18,13 @@ def table_with(text):
         [Cell(text), Cell.number(-1 / 3, interval=(-0.5, 0.25), bold=True)],
         [Cell("b"), Cell("no score")],
     ]
-    return Table("Title", COLUMNS, rows, caption=text, notes=[text], facts={"dataset": text})
+    return Table(
+        "Title",
+        [dict(zip(COLUMNS, row, strict=True)) for row in rows],
+        caption=text,
+        notes=[text],
+        facts={"dataset": text},
+    )
 
 
 def csv_rows(table):
@@ -62,7 +68,8 @@ def test_no_text_changes_a_tables_shape(text):
 
 def test_a_wide_table_is_cut_into_blocks_that_repeat_the_names():
     columns = [Column("name", "Name"), *(Column(f"c{n}", f"Column{n}", numeric=True) for n in range(12))]
-    text = to_terminal(Table("Wide", columns, [[Cell("only-row"), *map(Cell.number, range(12))]]), 60)
+    row = dict(zip(columns, [Cell("only-row"), *map(Cell.number, range(12))], strict=True))
+    text = to_terminal(Table("Wide", [row]), 60)
     assert max(map(len, text.splitlines())) <= 60
     assert text.count("only-row") == 3
     assert re.findall(r"(\d+)\.00", text) == [str(n) for n in range(12)]

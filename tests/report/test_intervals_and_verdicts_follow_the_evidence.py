@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from roofbench.benchmarks.paper import CLAIMS
-from roofbench.report.bootstrap import estimate, paired
+from roofbench.report.bootstrap import paired
 from roofbench.report.comparison import Comparison, comparisons_by_count
 from roofbench.report.tables.claims import claims, judge
 from roofbench.report.tables.results import table1
@@ -17,7 +17,7 @@ BEST_RMMD, BEST_FID, RELATIONS, NO_RELATIONS, NO_DIFF, _, BEST_FID_OF_3, LEAD_GR
 
 
 def estimates(study, metric="rmmd"):
-    return [estimate(entry, metric) for entry in Comparison(load_study(study)).entries.values()]
+    return [entry.estimates[metric] for entry in Comparison(load_study(study)).entries.values()]
 
 
 def finding(claim, study):

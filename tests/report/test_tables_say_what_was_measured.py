@@ -5,8 +5,10 @@ from click.testing import CliRunner
 
 from roofbench.cli import main
 from roofbench.errors import RoofbenchError
-from roofbench.report.tables.diagnostics import diagnostics
-from roofbench.report.tables.results import table1, table2
+from roofbench.metrics import metrics_of
+from roofbench.metrics.metric import Metric
+from roofbench.report.tables.results import diagnostics, table1, table2
+from roofbench.runs.frame import scores_frame
 from roofbench.runs.scored import load_runs, load_study
 from tests.report.studies import edit, write_run
 
@@ -26,7 +28,7 @@ def test_the_command_prints_and_writes_table1_in_the_order_given(tmp_path):
     for phrase in (
         "toy roofs (synthetic), 48 in all",
         "Budget quick, 100 steps",
-        "RMMD variant released, RMMD variant exact and FID with backbone toy-net on 20 samples",
+        "RMMD released, RMMD exact and FID with backbone toy-net on 20 samples",
         "other data",
     ):
         assert phrase in printed
@@ -129,7 +131,7 @@ def test_published_figures_stand_beside_runs_on_the_same_roofs_only(tmp_path):
     table = table1(runs, load_study(tmp_path / "same"))
     assert texts(table, "rmmd_released") == ["9.00", "9.00"]
     assert texts(table, "published_rmmd_released") == ["5.00", "-"]
-    assert "Budget paper, 200,000 steps. RMMD variant released on 40 samples" in table.notes[-1]
+    assert "Budget paper, 200,000 steps. RMMD released on 40 samples" in table.notes[-1]
     assert table1(runs, load_study(tmp_path / "other")) == table1(runs)
 
 
@@ -159,7 +161,7 @@ def test_diagnostics_show_a_copier_beside_the_floor(tmp_path):
         write_run(tmp_path, "fresh", 4.3, scores=shared | {"novelty": 4.1, "near-copies": 0.0}),
     ]
     table = diagnostics(load_runs(folders))
-    assert [cell.text for cell in table.rows[0]] == [
+    assert [cell.text for cell in table.grid[0]] == [
         "Replay",
         "4.80",
         "5.00",
@@ -171,3 +173,32 @@ def test_diagnostics_show_a_copier_beside_the_floor(tmp_path):
     ]
     assert table.notes[-1].startswith("Fresh: other roofs from the same source")
     assert "no floor row" in diagnostics(load_runs(folders[:1])).notes[-1]
+
+
+def test_a_plug_in_metric_gets_a_column_in_its_own_direction_and_format(tmp_path, monkeypatch):
+    likelihood = Metric(
+        "likelihood", "Log p", "How likely.", higher_is_better=True, format=".3f", measure=print
+    )
+    monkeypatch.setitem(metrics_of("roofs"), "likelihood", likelihood)
+    for method, rmmd, score in (("a", 5.0, -0.0009), ("b", 6.0, -0.0001)):
+        write_run(tmp_path, method, rmmd, scores={"likelihood": score, "uninstalled": 1.0})
+    table = table1(load_study(tmp_path))
+    assert [(cell.value, cell.bold) for cell in table.cells("likelihood")] == [
+        (-0.0009, False),
+        (-0.0001, True),
+    ]
+    assert texts(table, "likelihood")[0] == "-0.001"
+    assert any(note.startswith("Log p: How likely.") for note in table.footnotes)
+    assert texts(table, "uninstalled") == ["1.00", "1.00"]
+
+
+def test_the_frame_has_a_row_for_each_number_of_each_run(tmp_path):
+    write_run(tmp_path, "a", 5.0, scores={"fid": 9.0})
+    write_run(tmp_path, "b", 0, delivered=0)
+    frame = scores_frame(load_study(tmp_path))
+    assert frame[["method", "metric", "backbone"]].to_numpy().tolist() == [
+        ["a", "rmmd", None],
+        ["a", "fid", "toy-net"],
+        ["b", "rmmd", None],
+    ]
+    assert frame.value.tolist() == pytest.approx([5.0, 9.0, float("nan")], nan_ok=True)

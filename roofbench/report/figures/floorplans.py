@@ -1,28 +1,30 @@
 """The study's figure: test diagrams, their true plans, samples of each, and the learning curves."""
 
+from collections.abc import Sequence
+
 from matplotlib.figure import Figure
 
 from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
-from roofbench.floorplans.runs import scored_plans
 from roofbench.floorplans.scores import layouts_by_plan
 from roofbench.report.captions import dataset_phrase, schedule
-from roofbench.report.comparison import Comparison
 from roofbench.report.figures.layouts import COLUMNS, Row, layout_sheet
+from roofbench.report.tables.floorplans import by_group
+from roofbench.runs.scored import Run
 
 ROWS = 6
 
 
-def study_figure(groups: dict[str, Comparison], seed: int = 0) -> Figure:
+def floorplans(given: Sequence[Run], seed: int = 0) -> Figure:
     """Shows the first run of each method: one sample of the control, and as many of House-GAN as fit."""
     headings: list[str] = []
-    rows, curves, shown = [], {}, []
+    rows, curves, shown, groups = [], {}, [], by_group(given)
     for group, within in groups.items():
         runs = sorted(
             (entry.runs[0] for entry in within.entries.values()), key=lambda run: run.role == "control"
         )
-        plans = scored_plans(runs[0], "reference")
-        layouts = [layouts_by_plan(plans, scored_plans(run, "samples")) for run in runs]
+        plans = runs[0].references()
+        layouts = [layouts_by_plan(plans, run.samples()) for run in runs]
         most = [COLUMNS - 1 - len(runs)] + [1] * (len(runs) - 1)
         labels = [run.label for run, own, n in zip(runs, layouts, most, strict=True) for _ in own[0][:n]]
         if headings and labels != headings:
@@ -36,8 +38,8 @@ def study_figure(groups: dict[str, Comparison], seed: int = 0) -> Figure:
             curves[f"Group {group} held out"] = points
         shown += runs
     caption = (
-        f"{dataset_phrase(shown[0])}. {schedule(shown)} Test plans drawn at random (seed {seed}), with the "
-        "first samples of each. Under a layout is its compatibility: the number of room pairs whose "
+        f"Dataset: {dataset_phrase(shown[0])}. {schedule(shown)} Test plans drawn at random (seed {seed}), "
+        "with the first samples of each. Under a layout is its compatibility: the number of room pairs whose "
         "adjacency is not the diagram's."
     )
     return layout_sheet(rows, ["Diagram", "True plan", *headings], caption, curves)

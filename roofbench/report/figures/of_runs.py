@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 
 from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
-from roofbench.report.captions import caption, credit_note
-from roofbench.report.comparison import Comparison, grouped, require_same
+from roofbench.report.captions import caption, credit_note, facts
+from roofbench.report.comparison import Comparison, require_same
 from roofbench.report.figures.sheets import COLUMNS, RETRIEVAL, Retrieved, retrieval_sheet
 from roofbench.report.render import STONE, TILE, Row, sheet
+from roofbench.report.shown import first_runs, nearest, stored_samples
 from roofbench.roofs.roof import Roof
-from roofbench.runs.records import About
 from roofbench.runs.scored import Run
 
 BY_COUNT = "roof-gan"
@@ -23,7 +23,7 @@ def figure4(runs: Sequence[Run], seed: int = 0) -> Figure:
     comparison = _one_run_each(runs)
     rows: list[Row] = []
     for run in comparison.runs:
-        samples, row = _samples(run), _row(run, comparison)
+        samples, row = stored_samples(run), _row(run, comparison)
         counts = sorted({len(roof.primitives) for roof in samples}) if run.method == BY_COUNT else []
         if not counts:
             rows.append(replace(row, shapes=_some(samples, seed), ruled=bool(rows)))
@@ -49,10 +49,8 @@ def figure5(runs: Sequence[Run], seed: int = 0) -> Figure:
 
 
 def _one_run_each(runs: Sequence[Run]) -> Comparison:
-    """Each method's first run on the first split given."""
     require_same(runs, "dataset", lambda run: run.split.dataset.digest)
-    on_split = (run for run in runs if run.split.name == runs[0].split.name)
-    comparison = Comparison([own[0] for own in grouped(on_split, lambda run: run.method).values()])
+    comparison = Comparison(first_runs(runs))
     if missing := [run for run in runs if run.method not in comparison.entries]:
         raise RoofbenchError(
             f"{missing[0].folder}: a figure shows one split, {runs[0].split.name}, "
@@ -62,7 +60,7 @@ def _one_run_each(runs: Sequence[Run]) -> Comparison:
 
 
 def _row(run: Run, comparison: Comparison) -> Row:
-    score = run.scores.get("rmmd")
+    score = comparison.entries[run.method].score("rmmd")
     details = {
         f"RMMD {score or 0:.2f}": score is not None,
         "control": run.role == "control",
@@ -82,23 +80,11 @@ def _row(run: Run, comparison: Comparison) -> Row:
 
 
 def _retrieved(run: Run, row: Row, queries: list[int]) -> Retrieved:
-    samples, about = _samples(run), run.about.get("rmmd", About())
-    if not samples:
-        return Retrieved(row)
-    nearest, distances, symmetries = about.nearest, about.per_reference, about.symmetry
-    if not (nearest and distances and symmetries):
+    samples = stored_samples(run)
+    if not (found := nearest(run, samples, queries)) and samples:
         cause = "does not name a nearest sample for each test roof; score the run again, with rmmd"
         raise RoofbenchError(f"{run.folder / 'scores.json'}: {cause}")
-    return Retrieved(
-        row,
-        [samples[nearest[query]] for query in queries],
-        [distances[query] for query in queries],
-        [symmetries[query] for query in queries],
-    )
-
-
-def _samples(run: Run) -> list[Roof]:
-    return run.samples() if run.has_samples else []
+    return row, found
 
 
 def _some(roofs: list[Roof], seed: int) -> list[Roof]:
@@ -107,5 +93,5 @@ def _some(roofs: list[Roof], seed: int) -> list[Roof]:
 
 def _caption(what: str, comparison: Comparison) -> str:
     seeds = ", ".join(dict.fromkeys(str(run.seed) for run in comparison.runs))
-    facts = caption([comparison], ["rmmd"])
-    return " ".join([what, facts, f"Run seed {seeds}.", *credit_note(comparison.runs[0])])
+    basis = caption([comparison], facts([comparison], ["rmmd"]))
+    return " ".join([what, basis, f"Run seed {seeds}.", *credit_note(comparison.runs[0])])

@@ -15,8 +15,7 @@ from roofbench.report.page.curves import SIZE, charts_by_method
 from roofbench.report.page.houses import Matcher, houses_of
 from roofbench.report.page.provenance import provenance
 from roofbench.report.tables.claims import claims
-from roofbench.report.tables.diagnostics import diagnostics
-from roofbench.report.tables.results import table1, table2
+from roofbench.report.tables.results import diagnostics, table1, table2
 from roofbench.report.tables.table import Table
 from roofbench.runs.scored import Run
 
@@ -61,7 +60,7 @@ def page(runs: Sequence[Run], sections: Sequence[Section], match: Matcher) -> st
     verdicts = tables["claims"].cells("verdict") if "claims" in tables else []
     return environment.get_template("report.html.j2").render(
         dataset=runs[0].split.dataset,
-        summary=f"{captions.dataset_phrase(runs[0])}. {captions.schedule(runs)}",
+        summary=f"Dataset: {captions.dataset_phrase(runs[0])}. {captions.schedule(runs)}",
         verdicts=Counter((cell.text, cell.note) for cell in verdicts),
         sections=sections,
         houses=houses_of(runs, match),

@@ -8,12 +8,11 @@ import numpy as np
 from roofbench.choice import chosen_indices
 from roofbench.report.captions import split_name
 from roofbench.report.comparison import experiment, grouped
+from roofbench.report.shown import Nearest, first_runs, nearest
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape, Surface
-from roofbench.roofs.symmetry import turned_back
-from roofbench.runs.records import About
 from roofbench.runs.scored import Run
 
 Matcher = Callable[[Shape, Shape], Sequence[tuple[int, int]]]
@@ -30,7 +29,7 @@ UNITS = 500
 def houses_of(runs: Sequence[Run], match: Matcher) -> dict[str, Any]:
     """For each experiment, the first run of each method on its first split. Each mesh is stored once."""
     meshes = _Meshes()
-    shown = [_first_runs(own) for own in grouped(filter(_has_roofs, runs), experiment).values()]
+    shown = [first_runs(own) for own in grouped(filter(_has_roofs, runs), experiment).values()]
     queries = max(min(MAX_QUERIES, MAX_PAIRS // max(sum(map(len, shown)), 1)), 1)
     return {"splits": [_split(own, queries, meshes, match) for own in shown], "meshes": meshes.stored}
 
@@ -61,11 +60,6 @@ def _has_roofs(run: Run) -> bool:
     return run.has_samples and (run.split_folder / "test.jsonl").is_file()
 
 
-def _first_runs(runs: list[Run]) -> list[Run]:
-    on_split = (run for run in runs if run.split.name == runs[0].split.name)
-    return [own[0] for own in grouped(on_split, lambda run: run.method).values()]
-
-
 def _split(runs: list[Run], queries: int, meshes: _Meshes, match: Matcher) -> dict[str, Any]:
     references = runs[0].references()
     chosen = {index: references[index] for index in chosen_indices(len(references), queries)}
@@ -73,10 +67,15 @@ def _split(runs: list[Run], queries: int, meshes: _Meshes, match: Matcher) -> di
     def gallery(roofs: list[Roof]) -> list[int]:
         return [meshes.add(roofs[index])[0] for index in chosen_indices(len(roofs), GALLERY_SIZE)]
 
+    def beside(query: Roof, found: Nearest) -> dict[str, Any]:
+        mesh, surface = meshes.add(found.sample)
+        pairs = [[int(ours), int(theirs)] for ours, theirs in match(meshes.add(query)[1], surface)]
+        return {"id": found.sample.id, "mesh": mesh, "distance": round(found.distance, 3), "pairs": pairs}
+
     def method(run: Run) -> dict[str, Any]:
         samples = run.samples()
-        nearest = _nearest(run, samples, chosen, meshes, match)
-        return {"label": run.label, "seed": run.seed, "gallery": gallery(samples), "nearest": nearest}
+        found = list(map(beside, chosen.values(), nearest(run, samples, chosen)))
+        return {"label": run.label, "seed": run.seed, "gallery": gallery(samples), "nearest": found}
 
     return {
         "name": split_name(runs[0].split),
@@ -85,19 +84,3 @@ def _split(runs: list[Run], queries: int, meshes: _Meshes, match: Matcher) -> di
         "gallery": gallery(references),
         "methods": [method(run) for run in runs],
     }
-
-
-def _nearest(
-    run: Run, samples: list[Roof], queries: dict[int, Roof], meshes: _Meshes, match: Matcher
-) -> list[dict[str, Any]]:
-    about = run.about.get("rmmd", About())
-    costs, nearest, symmetries = about.per_reference, about.nearest, about.symmetry
-    if not (costs and nearest and symmetries):
-        return []
-    found = []
-    for index, query in queries.items():
-        sample = samples[nearest[index]]
-        mesh, surface = meshes.add(turned_back(sample, symmetries[index]))
-        pairs = [[int(ours), int(theirs)] for ours, theirs in match(meshes.add(query)[1], surface)]
-        found.append({"id": sample.id, "mesh": mesh, "distance": round(costs[index], 3), "pairs": pairs})
-    return found

@@ -7,9 +7,9 @@ from typing import Literal
 
 from roofbench.benchmarks.paper import CLAIMS, Claim
 from roofbench.report import captions
-from roofbench.report.bootstrap import Estimate, estimate, paired
-from roofbench.report.comparison import CONTROL, Comparison, comparisons_by_count
-from roofbench.report.tables.table import Cell, Column, Table
+from roofbench.report.bootstrap import Estimate, paired
+from roofbench.report.comparison import Comparison, comparisons_by_count
+from roofbench.report.tables.table import Cell, Column, Row, Table
 from roofbench.runs.scored import Run
 
 RUNS_TO_BE_SURE = 3
@@ -46,7 +46,7 @@ def judge(claim: Claim, comparisons: Comparisons) -> Finding:
             "undertrained": [entry.label for within, entry in involved if within.undertrained(entry)],
             "too few roofs": [entry.label for _, entry in involved if entry.shortfall],
             "shortened, with no shuffled control to check it": [
-                entry.label for within, entry in involved if entry.shortened and CONTROL not in within.entries
+                entry.label for within, entry in involved if entry.shortened and not within.control
             ],
         }.items()
         if labels
@@ -70,7 +70,7 @@ def _absence(metric: str, methods: Sequence[str], counts: list[int | None], comp
         comparison = comparisons[count]
         if missing := [method for method in methods if method not in comparison.entries]:
             return f"not run: {captions.listed(missing)}"
-        if not comparison.scored(metric):
+        if metric not in comparison.values:
             return f"{metric.upper()} was not scored"
         # A score of 0, which only the test roofs themselves get, leaves nothing to take a share of.
         if unscored := [
@@ -82,9 +82,9 @@ def _absence(metric: str, methods: Sequence[str], counts: list[int | None], comp
 
 def _lead(claim: Claim, rival: str, comparison: Comparison) -> Estimate:
     comparison.basis(claim.metric)
-    first, second = (estimate(comparison.entries[method], claim.metric) for method in (claim.winner, rival))
-    assert first and second
-    return paired(claim.gap, first, second)
+    return paired(
+        claim.gap, *(comparison.entries[one].estimates[claim.metric] for one in (claim.winner, rival))
+    )
 
 
 def _least(gaps: list[Estimate]) -> tuple[float, float] | None:
@@ -115,23 +115,10 @@ def _verdict(
 
 def claims(runs: Sequence[Run]) -> Table:
     comparisons = comparisons_by_count(runs)
-    findings = [judge(claim, comparisons) for claim in CLAIMS]
-    columns = {
-        Column("claim", "Claim", prose=True): [Cell(one.claim.text) for one in findings],
-        Column("paper_gap", "Paper (quoted)", numeric=True): [
-            Cell.number(one.claim.quoted, "+.1%") for one in findings
-        ],
-        Column("gap", "Measured", numeric=True): [
-            Cell() if one.gap is None else Cell.number(one.gap, "+.1%", one.interval) for one in findings
-        ],
-        Column("verdict", "Verdict"): [
-            Cell(one.verdict, note="provisional" * one.provisional, bold=one.verdict != "inconclusive")
-            for one in findings
-        ],
-        Column("reason", "Why", prose=True): [Cell("; ".join(one.reasons)) for one in findings],
-    }
-    used, metrics = list(comparisons.values()), ("rmmd", "fid")
-    caption = f"The paper's claims against our runs. {captions.caption(used, metrics)} {captions.QUOTED}"
+    rows = [_row(judge(claim, comparisons)) for claim in CLAIMS]
+    used = list(comparisons.values())
+    facts = captions.facts(used, ("rmmd", "fid"))
+    caption = f"The paper's claims against our runs. {captions.caption(used, facts)} {captions.QUOTED}"
     notes = [
         "A positive gap favours the claim. It is the rival's score less the winner's, as a share of the "
         "winner's (of PQ-Net's for its relations, as in the paper). The growth of a lead is its gap less "
@@ -143,4 +130,18 @@ def claims(runs: Sequence[Run]) -> Table:
         "those tables do not bear out its statement that the lead grows.",
         *captions.credit_note(runs[0]),
     ]
-    return Table.from_columns("Claims", columns, caption, notes, captions.facts(used, metrics))
+    return Table("Claims", rows, caption, notes, facts)
+
+
+def _row(found: Finding) -> Row:
+    gap = Cell() if found.gap is None else Cell.number(found.gap, "+.1%", found.interval)
+    verdict = Cell(
+        found.verdict, note="provisional" * found.provisional, bold=found.verdict != "inconclusive"
+    )
+    return {
+        Column("claim", "Claim", prose=True): Cell(found.claim.text),
+        Column("paper_gap", "Paper (quoted)", numeric=True): Cell.number(found.claim.quoted, "+.1%"),
+        Column("gap", "Measured", numeric=True): gap,
+        Column("verdict", "Verdict"): verdict,
+        Column("reason", "Why", prose=True): Cell("; ".join(found.reasons)),
+    }

@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from roofbench.files import write_text
-from roofbench.report.tables.table import BLANK, Cell, Column, Table, one_line
+from roofbench.report.tables.table import BLANK, Cell, Column, Table, joined, one_line
 
 _LATEX_ESCAPES = str.maketrans(
     {letter: "\\" + letter for letter in "&%$#_{}"}
@@ -45,12 +45,12 @@ def to_markdown(table: Table) -> str:
     rows = [
         [_markdown(f"{one.group}: {one.title}" if one.group else one.title) for one in table.columns],
         ["---:" if column.numeric else ":---" for column in table.columns],
-        *([one_line(cell(one)) for one in row] for row in table.rows),
+        *([one_line(cell(one)) for one in row] for row in table.grid),
     ]
     parts = (
         f"**{_markdown(table.title)}.** {_markdown(table.caption)}".rstrip(),
         "\n".join(f"| {' | '.join(row)} |" for row in rows),
-        "\n".join(f"- {_markdown(note)}" for note in table.notes),
+        "\n".join(f"- {_markdown(note)}" for note in table.footnotes),
     )
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -65,23 +65,16 @@ def to_csv(table: Table) -> str:
     fields: dict[str, list[float | str | None]] = {}
     for column in table.columns:
         cells = table.cells(column.key)
-        texts = ["" if cell.text == BLANK else cell.text for cell in cells]
-        notes = [cell.note for cell in cells]
-        if column.numeric:
-            fields[column.key] = [cell.value for cell in cells]
-            notes = [
-                "; ".join(filter(None, (text if cell.value is None else "", cell.note)))
-                for cell, text in zip(cells, texts, strict=True)
-            ]
-        else:
-            fields[column.key] = list(texts)
+        texts = ["" if cell.text == BLANK or cell.value is not None else cell.text for cell in cells]
+        fields[column.key] = [cell.value for cell in cells] if column.numeric else [*texts]
         if any(cell.interval for cell in cells):
             for end, name in enumerate(("low", "high")):
                 fields[f"{column.key}_{name}"] = [
-                    cell.interval[end] if cell.interval else None for cell in cells
+                    one.interval[end] if one.interval else None for one in cells
                 ]
+        notes = [joined(text * column.numeric, one.note) for one, text in zip(cells, texts, strict=True)]
         if any(notes):
-            fields[f"{column.key}_note"] = list(notes)
+            fields[f"{column.key}_note"] = [*notes]
     fields |= {key: [fact] * len(table.rows) for key, fact in table.facts.items()}
     out = io.StringIO()
     rows = (list(fields), *zip(*fields.values(), strict=True))
@@ -119,11 +112,11 @@ def to_latex(table: Table) -> str:
         *_latex_groups(table),
         " & ".join(map(title, table.columns)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(cell, row, table.columns)) + r" \\" for row in table.rows),
+        *(" & ".join(map(cell, row, table.columns)) + r" \\" for row in table.grid),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\par\smallskip\raggedright\footnotesize",
-        *(_latex(note) + r"\par" for note in table.notes),
+        *(_latex(note) + r"\par" for note in table.footnotes),
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"

@@ -1,93 +1,96 @@
-"""Tables 1 and 2 of the paper, from our runs, with its figures and our published ones beside them."""
+"""Tables 1 and 2 of the paper, with its figures and our published ones beside them, and the diagnostics."""
 
 import operator
 from collections.abc import Sequence
 from dataclasses import replace
 
 from roofbench.benchmarks.paper import FIGURES, PQ_NET_HELD_OUT_SHARE
-from roofbench.errors import RoofbenchError
+from roofbench.metrics import values_of
 from roofbench.report import captions
-from roofbench.report.bootstrap import estimate, paired
-from roofbench.report.captions import METRIC_TITLES
-from roofbench.report.comparison import Comparison, Entry, comparisons_by_count, grouped
-from roofbench.report.tables.cells import (
-    Columns,
-    column_key,
-    control_mark,
-    name_column,
-    score_columns,
-    share_cell,
-    standing_column,
-    training_cell,
-)
-from roofbench.report.tables.table import Cell, Column, Table
+from roofbench.report.bootstrap import paired
+from roofbench.report.comparison import Comparison, Entry, comparisons_by_count, grouped, needed
+from roofbench.report.tables import rows
+from roofbench.report.tables.table import Cell, Column, Row, Table
 from roofbench.runs.scored import Run
+
+RIGHT_COUNT = (
+    "The share of samples that have the held-out number of primitives. PQ-Net cannot be told a count; "
+    f"the paper quotes about {PQ_NET_HELD_OUT_SHARE:.0%} for it."
+)
 
 
 def table1(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:
-    """From the runs on a random split, the validation split or folds; runs of Table 2 are passed over."""
-    runs = [run for run in runs if run.split.held_out_count is None]
-    if not runs:
-        raise RoofbenchError("Table 1 needs runs on a random split or on folds, and none was given")
-    comparison = Comparison(runs)
-    methods, entries = list(comparison.entries), list(comparison.entries.values())
-    ours = _published_like(comparison, published)
-    columns = name_column(entries) | standing_column(comparison, methods) | score_columns(comparison, methods)
-    notes = []
-    if comparison.repeated and len(comparison.ranked()) > 1:
-        columns[Column("behind_best", "Behind best", numeric=True)] = _behind_best(comparison)
-        notes.append("Behind best: the paired difference in released RMMD from the method ranked first.")
-    columns[Column("train_seconds", "Training", numeric=True)] = [training_cell(entry) for entry in entries]
-    if hardware := [run.training.hardware for run in runs if run.training.steps and run.training.hardware]:
-        notes.append(f"Training times are for one run, on {captions.listed(hardware)}.")
-    columns |= _published_columns(ours, methods) | _paper_columns(None, methods)
-    return _table("Table 1", "Quality of the generated roofs", columns, [comparison], [ours], notes)
+    runs = needed(
+        runs, lambda run: not run.split.held_out_count, "Table 1 needs runs on a random split or on folds"
+    )
+    within = Comparison(runs)
+    ours = _published_like(within, published)
+    body = [
+        rows.name(entry.runs[0])
+        | rows.standing(within, entry)
+        | rows.scores(within, entry, rows.headline(within))
+        | (behind_best(within, entry) if within.repeated else {})
+        | rows.training(entry.runs)
+        | _published(ours, method)
+        | _quoted(None, method)
+        for method, entry in within.entries.items()
+    ]
+    hardware = [run.training.hardware for run in runs if run.training.steps and run.training.hardware]
+    notes = [f"Training times are for one run, on {captions.listed(hardware)}."] if hardware else []
+    return _table("Table 1", "Quality of the generated roofs.", [within], body, [ours], notes)
 
 
 def table2(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:
-    """From the runs on splits that hold out a primitive count; runs of Table 1 are passed over."""
-    runs = [run for run in runs if run.split.held_out_count is not None]
-    if not runs:
-        raise RoofbenchError("Table 2 needs runs on the splits without3 or without4, and none was given")
-    comparisons = comparisons_by_count(runs)
-    entries = [Entry(tuple(own)) for own in grouped(runs, lambda run: run.method).values()]
-    methods = [entry.method for entry in entries]
-    ours = {count: _published_like(comparison, published) for count, comparison in comparisons.items()}
-    columns = name_column(entries)
-    for count, comparison in comparisons.items():
-        columns |= _for_count(count, _held_out_columns(comparison, methods))
-    for count in comparisons:
-        columns |= _for_count(count, _published_columns(ours[count], methods))
-    for count in comparisons:
-        columns |= _for_count(count, _paper_columns(count, methods))
-    note = (
-        "Right count: the share of samples that have the held-out number of primitives. PQ-Net cannot be "
-        f"told a count; the paper quotes about {PQ_NET_HELD_OUT_SHARE:.0%} for it."
+    runs = needed(
+        runs, lambda run: run.split.held_out_count, "Table 2 needs runs on the splits without3 or without4"
     )
-    notes = [note] + [
+    parts = comparisons_by_count(runs)
+    ours = {count: _published_like(within, published) for count, within in parts.items()}
+    body = {run.method: rows.name(run) for run in runs}
+    for method, row in body.items():
+        for count, within in parts.items():
+            entry = within.entries.get(method)
+            cells = rows.standing(within, entry) | rows.scores(within, entry, rows.headline(within))
+            cells |= rows.share(
+                "count_share", "Right count", RIGHT_COUNT, entry.mean(_count_share) if entry else None
+            )
+            cells |= _published(ours[count], method) | _quoted(count, method)
+            row |= rows.under(captions.split_name(within.split), f"without{count}", cells)
+    notes = [
         f"{label} also trains on its training roofs less one primitive, so it meets the held-out count, "
         "though never a held-out roof."
         for label in dict.fromkeys(run.label for run in runs if run.training.settings.get("part_share"))
     ]
-    subject = "Roofs with a number of primitives that training never saw"
-    return _table("Table 2", subject, columns, list(comparisons.values()), list(ours.values()), notes)
+    subject = "Roofs with a number of primitives that training never saw."
+    return _table("Table 2", subject, [*parts.values()], [*body.values()], [*ours.values()], notes)
 
 
-def _held_out_columns(comparison: Comparison, methods: Sequence[str]) -> Columns:
-    shares = {method: entry.mean(_count_share) for method, entry in comparison.entries.items()}
-    return {
-        **standing_column(comparison, methods),
-        **score_columns(comparison, methods),
-        Column("count_share", "Right count", numeric=True): [share_cell(shares.get(one)) for one in methods],
-    }
+def diagnostics(runs: Sequence[Run]) -> Table:
+    """On Table 1's split or, where no run is on it, on the lowest held-out count."""
+    within = next(iter(comparisons_by_count(runs).values()))
+    values = [value for value in within.values.values() if value.diagnostic or value == within.ranking]
+    again = ("redrawn_share", "Drawn again", "The share of draws that gave no usable roof.")
+    body = [
+        rows.name(entry.runs[0])
+        | rows.scores(within, entry, values)
+        | rows.share(*again, entry.mean(lambda run: run.sampling.redrawn_share))
+        for entry in within.entries.values()
+    ]
+    note = "There is no floor row: no fresh roofs from the same source were scored."
+    if floor := within.entries.get("fresh"):
+        note = f"{floor.label}: other roofs from the same source, so the floor that a method can hope for."
+    return rows.results_table("Diagnostics", "Does a method learn, or only copy?", [within], body, [note])
 
 
-def _for_count(count: int | None, columns: Columns) -> Columns:
-    def renamed(column: Column) -> Column:
-        group = f"{column.group}, {count}" if column.group else f"{count} primitives"
-        return replace(column, key=f"without{count}_{column.key}", group=group)
-
-    return {renamed(column): cells for column, cells in columns.items()}
+def behind_best(within: Comparison, entry: Entry) -> Row:
+    if len(within.ranked) < 2:
+        return {}
+    value, cell = within.ranking, Cell()
+    if entry is not within.ranked[0] and not entry.shortfall and value.name in entry.estimates:
+        gap = paired(operator.sub, entry.estimates[value.name], within.ranked[0].estimates[value.name])
+        cell = Cell.number(gap.value, f"+{value.format}", gap.interval)
+    meaning = f"The paired difference in {value.title} from the method ranked first."
+    return {Column("behind_best", "Behind best", numeric=True, meaning=meaning): cell}
 
 
 def _count_share(run: Run) -> float | None:
@@ -98,70 +101,52 @@ def _count_share(run: Run) -> float | None:
 def _table(
     title: str,
     subject: str,
-    columns: Columns,
-    comparisons: list[Comparison],
+    parts: list[Comparison],
+    body: list[Row],
     published: list[Comparison | None],
     notes: list[str],
 ) -> Table:
-    runs = [run for comparison in comparisons for run in comparison.runs]
-    caption = f"{subject}; lower is better. {captions.caption(comparisons, METRIC_TITLES)} {captions.QUOTED}"
-    facts = captions.facts(comparisons, METRIC_TITLES)
-    ours = [comparison for comparison in published if comparison]
-    notes = [*captions.repeats_note(comparisons), *notes, *captions.standing_notes([*comparisons, *ours])]
-    if not any(comparison.scored("fid") for comparison in comparisons):
+    facts = {}
+    if any(entry.shortened and not within.control for within in parts for entry in within.entries.values()):
+        notes.append("With no shuffled control, a shortened run could not be checked for undertraining.")
+    if not any("fid" in within.values for within in parts):
         notes.append("FID was not scored.")
-    if ours:
-        schedule = captions.schedule([run for comparison in ours for run in comparison.runs])
-        facts["published"] = " ".join(
-            (schedule, captions.measures(ours, METRIC_TITLES), *captions.repeats_note(ours))
-        )
+    if ours := [within for within in published if within]:
+        schedule = captions.schedule([run for within in ours for run in within.runs])
+        measures = captions.measures(ours, [value.name for value in rows.headline(ours[0])])
+        repeats = captions.repeats_note(ours) * any(within.repeated for within in ours)
+        facts["published"] = f"{schedule} {measures} {repeats}".strip()
         notes.append(
             f"Published: roofbench's own stored runs on the same dataset and split. {facts['published']}"
         )
-    return Table.from_columns(title, columns, caption, [*notes, *captions.credit_note(runs[0])], facts)
+    table = rows.results_table(title, subject, parts, body, notes)
+    return replace(table, caption=f"{table.caption} {captions.QUOTED}", facts={**table.facts, **facts})
 
 
-def _behind_best(comparison: Comparison) -> list[Cell]:
-    leader = comparison.ranked()[0]
-    best, cells = estimate(leader, "rmmd"), []
-    for entry in comparison.entries.values():
-        own = None if entry is leader or entry.shortfall else estimate(entry, "rmmd")
-        gap = paired(operator.sub, own, best) if own and best else None
-        cells.append(Cell.number(gap.value, "+.2f", gap.interval) if gap else Cell())
-    return cells
-
-
-def _paper_columns(held_out: int | None, methods: Sequence[str]) -> Columns:
-    figures = FIGURES.get(held_out, {})
+def _quoted(held_out: int | None, method: str) -> Row:
+    figures = FIGURES.get(held_out, {}).get(method)
     specs = {"rmmd": ".1f" if held_out else ".2f", "fid": ".1f"}  # as the paper prints them
-    return {
-        Column(f"paper_{column_key(metric)}", METRIC_TITLES[metric], numeric=True, group="Paper (quoted)"): [
-            Cell.number(figures[one][metric], spec) if one in figures else Cell() for one in methods
-        ]
-        for metric, spec in specs.items()
+    cells = {
+        rows.column_of(values_of()[name]): Cell.number(figures[name], spec) if figures else Cell()
+        for name, spec in specs.items()
     }
+    return rows.under("Paper (quoted)", "paper", cells)
 
 
-def _published_like(comparison: Comparison, published: Sequence[Run]) -> Comparison | None:
+def _published_like(within: Comparison, published: Sequence[Run]) -> Comparison | None:
     """The published runs of the same methods on the very same roofs."""
-    wanted = {run.data_key for run in comparison.runs}
+    wanted = {run.data_key for run in within.runs}
     by_method = grouped((run for run in published if run.data_key in wanted), lambda run: run.method)
     complete = [own for own in by_method.values() if {run.data_key for run in own} == wanted]
-    runs = [
-        run for own in complete for run in own if run.method in comparison.entries or run.role == "control"
-    ]
+    runs = [run for own in complete for run in own if run.method in within.entries or run.role == "control"]
     return Comparison(runs) if runs else None
 
 
-def _published_columns(ours: Comparison | None, methods: Sequence[str]) -> Columns:
+def _published(ours: Comparison | None, method: str) -> Row:
     if ours is None:
         return {}
-
-    def marked(cell: Cell, method: str) -> Cell:
-        mark = control_mark(ours, ours.entries[method]) if method in ours.entries else ""
-        return replace(cell, note="; ".join(filter(None, (mark, cell.note))))
-
-    columns = score_columns(ours, methods, group="Published", prefix="published_")
-    for headline in list(columns)[:1]:
-        columns[headline] = list(map(marked, columns[headline], methods))
-    return columns
+    entry = ours.entries.get(method)
+    cells = rows.scores(ours, entry, rows.headline(ours))
+    if entry and (first := next(iter(cells), None)):
+        cells[first] = replace(cells[first], note=rows.marks(ours, entry))
+    return rows.under("Published", "published", cells)

@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 BLANK = "-"
+MARKS = {
+    "undertrained": "On a shortened schedule and no better than the shuffled control, so not ranked.",
+    "below shuffled": "No better than the shuffled control, on the metric that ranks.",
+    "too few samples": "Scores from fewer samples than were asked for do not compare with the rest.",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,10 @@ class Column:
     numeric: bool = False
     group: str = ""
     prose: bool = False
+    meaning: str = ""
+
+
+Row = dict[Column, Cell]
 
 
 @dataclass(frozen=True)
@@ -48,32 +57,32 @@ class Table:
     """`facts` are the caption's essentials. CSV has no caption, so it repeats them on each row."""
 
     title: str
-    columns: Sequence[Column]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Row]
     caption: str = ""
     notes: Sequence[str] = ()
     facts: Mapping[str, str] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        if any(len(row) != len(self.columns) for row in self.rows):
-            raise ValueError(f"every row of {self.title} needs {len(self.columns)} cells")
+    @property
+    def columns(self) -> list[Column]:
+        return list(dict.fromkeys(column for row in self.rows for column in row))
 
-    @classmethod
-    def from_columns(
-        cls,
-        title: str,
-        columns: Mapping[Column, Sequence[Cell]],
-        caption: str = "",
-        notes: Sequence[str] = (),
-        facts: Mapping[str, str] | None = None,
-    ) -> "Table":
-        return cls(
-            title, list(columns), list(zip(*columns.values(), strict=True)), caption, notes, facts or {}
-        )
+    @property
+    def grid(self) -> list[list[Cell]]:
+        """A row that lacks a column is blank there."""
+        columns = self.columns
+        return [[row.get(column, Cell()) for column in columns] for row in self.rows]
 
     def cells(self, key: str) -> list[Cell]:
-        index = [column.key for column in self.columns].index(key)
-        return [row[index] for row in self.rows]
+        (column,) = (column for column in self.columns if column.key == key)
+        return [row.get(column, Cell()) for row in self.rows]
+
+    @property
+    def footnotes(self) -> list[str]:
+        """What its columns and marks mean, then its notes."""
+        said = " ".join(f"{cell.text} {cell.note}" for row in self.rows for cell in row.values())
+        terms = {column.title: column.meaning for column in self.columns if column.meaning}
+        terms |= {mark.capitalize(): meaning for mark, meaning in MARKS.items() if mark in said}
+        return [*(f"{term}: {meaning}" for term, meaning in terms.items()), *self.notes]
 
     @property
     def groups(self) -> list[tuple[str, int]]:
@@ -88,7 +97,5 @@ def one_line(text: str) -> str:
     return " ".join("".join(" " if unicodedata.category(one) in hidden else one for one in text).split())
 
 
-def duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+def joined(*notes: str) -> str:
+    return "; ".join(filter(None, notes))

@@ -1,78 +1,58 @@
 """A table as aligned text. One that is too wide is cut into blocks, each led by the first column."""
 
+import io
 import shutil
 import textwrap
-from itertools import groupby, zip_longest
+
+import rich.box
+import rich.console
+import rich.table
+from rich.text import Text
 
 from roofbench.report.tables.table import Cell, Column, Table, one_line
-
-GAP = "  "
-WRAP = 16
-"""A heading or an aside that is longer than this, and than its column, goes on to the next line."""
 
 
 def to_terminal(table: Table, width: int | None = None) -> str:
     width = max(width or shutil.get_terminal_size((120, 24)).columns, 40)
-    first, *others = (
-        _group(table, list(columns), width) for _, columns in groupby(table.columns, _block_key)
-    )
-    blocks = [first]
-    for group in others:
-        if blocks[-1] is not first and len(_beside([blocks[-1], group])[0][0]) > width:
-            blocks.append(first)
-        blocks[-1] = _beside([blocks[-1], group])
+    first, *others = table.columns
+    blocks = [[first]]
+    for column in others:
+        if blocks[-1] != [first] and not _fits(table, [*blocks[-1], column], width):
+            blocks.append([first])
+        blocks[-1].append(column)
     parts = (
         textwrap.fill(one_line(f"{table.title}. {table.caption}"), width),
-        *(_text(block) for block in blocks),
-        "\n".join(textwrap.fill(one_line(f"- {note}"), width, subsequent_indent=GAP) for note in table.notes),
+        *(_drawn(table, block, width) for block in blocks),
+        "\n".join(
+            textwrap.fill(one_line(f"- {one}"), width, subsequent_indent="  ") for one in table.footnotes
+        ),
     )
     return "\n\n".join(filter(None, parts))
 
 
-Block = list[list[str]]
-"""Lines of equal width, by row: the upper heading, the titles, then the table's rows."""
+def _fits(table: Table, columns: list[Column], width: int) -> bool:
+    return max(map(len, _drawn(table, columns, width).splitlines())) <= width
 
 
-def _block_key(column: Column) -> str | Column:
-    return column.group or column
+def _drawn(table: Table, columns: list[Column], width: int) -> str:
+    drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        drawn.add_column(
+            _wrapped(9, column.group, column.title), justify="right" if column.numeric else "left"
+        )
+    for row in table.rows:
+        cells = ((row.get(column, Cell()), (width - 48) // 2 if column.prose else 22) for column in columns)
+        drawn.add_row(
+            *(
+                _wrapped(room, one.text, one.interval_text, one.note and f"({one.note})")
+                for one, room in cells
+            )
+        )
+    out = io.StringIO()
+    rich.console.Console(file=out, width=10_000, color_system=None).print(drawn)
+    return "\n".join(line.rstrip() for line in out.getvalue().replace("─", "-").splitlines())
 
 
-def _group(table: Table, columns: list[Column], width: int) -> Block:
-    """Columns that stay together, under their shared heading."""
-    block = _beside([_column(column, table.cells(column.key), width) for column in columns])
-    name = one_line(columns[0].group)
-    span = max(len(block[0][0]), len(name))
-    heading = f" {name} ".center(span, "-") if name and len(name) + 4 <= span else name.rjust(span)
-    return [[heading], *([line.rjust(span) for line in lines] for lines in block)]
-
-
-def _column(column: Column, cells: list[Cell], width: int) -> Block:
-    texts = [one_line(cell.text) for cell in cells]
-    room = (width - 48) // 2 if column.prose else max([WRAP, *map(len, texts)])
-    room = max(room, WRAP)
-    rows = [
-        textwrap.wrap(one_line(column.title), 9 if column.numeric else room, break_long_words=False) or [""]
-    ]
-    for cell, text in zip(cells, texts, strict=True):
-        asides = filter(None, (cell.interval_text, cell.note and f"({one_line(cell.note)})"))
-        lines = textwrap.wrap(text, room) or [""]
-        rows.append(lines + [line for aside in asides for line in textwrap.wrap(aside, room + 4)])
-    span = max(len(line) for lines in rows for line in lines)
-    return [[line.rjust(span) if column.numeric else line.ljust(span) for line in lines] for lines in rows]
-
-
-def _beside(blocks: list[Block]) -> Block:
-    blanks = [" " * len(block[0][0]) for block in blocks]
-    return [
-        [
-            GAP.join(line or blank for line, blank in zip(lines, blanks, strict=True))
-            for lines in zip_longest(*row)
-        ]
-        for row in zip(*blocks, strict=True)
-    ]
-
-
-def _text(block: Block) -> str:
-    heading, titles, *rows = block
-    lines = [*heading, *titles, "-" * len(heading[0]), *(line for row in rows for line in row)]
-    return "\n".join(line.rstrip() for line in lines).lstrip("\n")
+def _wrapped(room: int, *parts: str) -> Text:
+    wrap = textwrap.TextWrapper(max(room, 9), break_long_words=room > 9, break_on_hyphens=False).wrap
+    return Text("\n".join(line for part in parts for line in wrap(one_line(part))))
