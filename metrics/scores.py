@@ -6,12 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from roofbench.errors import RoofbenchError
-from roofbench.files import digest
 from roofbench.metrics import metrics_named, package_of
 from roofbench.metrics.inception.backbones import TIMM, backbone_name
 from roofbench.metrics.metric import ROOFS, Job, Measured, Metric
-from roofbench.roofs.file import roofs_digest
-from roofbench.roofs.roof import Roof
+from roofbench.roofs.file import shapes_digest
 
 
 def score(
@@ -57,15 +55,7 @@ def digest_of(items: Sequence[Any], task: str = ROOFS) -> str:
     """What scores know their inputs by. For roofs it follows geometry and order, not ids."""
     if task != ROOFS:
         return importlib.import_module(package_of(task)).digest_of(items)
-    if all(isinstance(shape, Roof) for shape in items):
-        return roofs_digest(items)
-    return digest([_shape_digest(shape) for shape in items])
-
-
-def _shape_digest(shape: Any) -> str:
-    if isinstance(shape, Roof):
-        return roofs_digest([shape])
-    return digest(*(ring.tobytes() for facet in shape.facets for ring in facet.rings))
+    return shapes_digest(items)
 
 
 def _about(metric: Metric, job: Job, found: Measured) -> dict[str, Any]:

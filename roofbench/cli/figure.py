@@ -48,7 +48,7 @@ floorplans = _of_runs(
 def sheet(roofs: Path, out: Path, count: int, seed: int, scale: float | None, up: str | None) -> None:
     """The houses of a roofs file, mesh or city model, with their ids."""
     from roofbench.choice import chosen_indices
-    from roofbench.cli._shapes import read_shapes
+    from roofbench.data.shapes import read_shapes
     from roofbench.report.figures.sheets import roof_sheet
 
     shapes = read_shapes(roofs, scale, up)

@@ -56,10 +56,10 @@ def command(
         raise click.UsageError("--min-iou and --min-facing must be numbers from 0 to 1")
     if sheet and (sheet.suffix.lower() not in (".png", ".pdf") or sheet.resolve() == out.resolve()):
         raise click.UsageError("--sheet must end in .png or .pdf, and differ from --out")
-    from roofbench.data.authors import read_authors
+    from roofbench.data.authors import holds_authors_houses, read_authors
     from roofbench.data.importing.fit.fitting import Thresholds
     from roofbench.data.importing.pipeline import fitted_roofs
-    from roofbench.data.importing.read.reading import holds_authors_houses, read_buildings
+    from roofbench.data.importing.read.reading import read_buildings
     from roofbench.data.importing.tally import Tally
     from roofbench.roofs.file import write_roofs
 

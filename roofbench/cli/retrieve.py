@@ -34,7 +34,7 @@ def command(
     Nearest is by the released RMMD. Each file is a roofs file, a mesh or a city model.
     """
     from roofbench.choice import chosen_indices
-    from roofbench.cli._shapes import read_shapes
+    from roofbench.data.shapes import read_shapes
     from roofbench.metrics.rmmd import nearest_samples
     from roofbench.report.figures.sheets import RETRIEVAL, retrieval_sheet
     from roofbench.report.render import Row

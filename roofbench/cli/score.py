@@ -51,7 +51,7 @@ def command(
     **fid_options: Any,
 ) -> None:
     """Score SAMPLES against the REFERENCE roofs. Each is a roofs file, a mesh or a city model."""
-    from roofbench.cli._shapes import read_shapes
+    from roofbench.data.shapes import read_shapes
     from roofbench.metrics.scores import score
 
     names = [metric.name for metric in metrics_named(metrics.split(","))]

@@ -26,6 +26,16 @@ def house_id(name: str) -> str | None:
     return match[1] if match else None
 
 
+def holds_authors_houses(path: Path) -> bool:
+    if path.is_dir():
+        return any(house_id(str(file)) for file in path.resolve().rglob("*.[tT][xX][tT]"))
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(map(house_id, archive.namelist()))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
 def read_authors(path: Path | str) -> list[Roof]:
     """Every house, in the order of their ids. Nothing is unpacked to disk."""
     path = Path(path)

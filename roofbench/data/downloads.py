@@ -2,15 +2,22 @@
 
 import sys
 import zipfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from roofbench.data.authors import read_authors
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import atomic, cache_folder, digest, read_record, write_record
-from roofbench.roofs.file import roof_from_json, roof_to_json, roofs_digest
+from roofbench.roofs.file import shape_from_json, shape_to_json, shapes_digest
 from roofbench.roofs.roof import Roof
+from roofbench.roofs.surface import Facet, Shape, Surface
+
+if TYPE_CHECKING:
+    from roofbench.data.importing.building import Building
 
 SGA21_SCALE = 0.075
 """Metres per pixel. It is assumed: the meshes were traced on aerial images of no stated scale."""
@@ -26,29 +33,47 @@ class Download:
     file: str
     houses: int
     credit: str
-    read: Callable[[Path, int], list[Roof]]
+    read: Callable[[Path, int], Sequence[Shape]]
     commit: str = ""
     digest: str | None = None
     """Of the roofs on which results are published. It names the cache, so a new importer refits nothing."""
 
 
-def _read_sga21(archive: Path, houses: int) -> list[Roof]:
+def _sga21_buildings(archive: Path, houses: int) -> "list[Building]":
     """The archive holds each house twice: with walls as NAME.obj, and without as NAME_roof.obj."""
     from roofbench.data.importing.building import Building
-    from roofbench.data.importing.fit.fitting import Thresholds
-    from roofbench.data.importing.pipeline import fitted_roofs
     from roofbench.data.importing.read.archives import members
     from roofbench.data.importing.read.meshes import read_mesh
-    from roofbench.data.importing.tally import Tally
 
     files = members(archive, lambda name: name.name.lower().endswith("_roof.obj"))
     read = (one for file in files for one in read_mesh(file, SGA21_SCALE, "y", split=False))
     buildings = [one for one in read if isinstance(one, Building)]
     _check_count(len(buildings), houses)
+    return buildings
+
+
+def _read_sga21(archive: Path, houses: int) -> list[Roof]:
+    from roofbench.data.importing.fit.fitting import Thresholds
+    from roofbench.data.importing.pipeline import fitted_roofs
+    from roofbench.data.importing.tally import Tally
+
     tally = Tally()
-    roofs = list(fitted_roofs(buildings, Thresholds(), tally))
+    roofs = list(fitted_roofs(_sga21_buildings(archive, houses), Thresholds(), tally))
     print(tally, file=sys.stderr)
     return roofs
+
+
+def _read_sga21_meshes(archive: Path, houses: int) -> list[Surface]:
+    from roofbench.data.importing.read.surfaces import roof_surface
+
+    def rounded(facet: Facet) -> Facet:
+        """To a micrometre, and with no -0.0, so that the digest does not rest on a processor's last bits."""
+        return Facet(tuple(np.round(ring, 6) + 0.0 for ring in facet.rings))
+
+    read = map(roof_surface, _sga21_buildings(archive, houses))
+    meshes = [Surface(one.id, tuple(map(rounded, one.facets))) for one in read if isinstance(one, Surface)]
+    _check_count(len(meshes), houses)
+    return meshes
 
 
 def _read_authors(archive: Path, houses: int) -> list[Roof]:
@@ -62,16 +87,26 @@ def _check_count(found: int, houses: int) -> None:
         raise RoofbenchError(f"it holds {found:,} readable houses, not the published {houses:,}")
 
 
+_SGA21_CREDIT = (
+    "Roofs traced by Ren, Zhang, Wu, Huang, Fan, Ovsjanikov and Wonka (SIGGRAPH Asia 2021), scaled and "
+    "{} by roofbench. CC BY-NC 4.0: non-commercial use only."
+)
+_SGA21 = Download(
+    "https://github.com/llorz/SGA21_roofOptimization/archive/e9bc326.zip",
+    "SGA21_roofOptimization-e9bc326.zip",
+    3583,
+    _SGA21_CREDIT.format("fitted with primitives"),
+    _read_sga21,
+    commit="e9bc326",
+    digest="1573405ee58c9aed",
+)
 DOWNLOADS = {
-    "sga21": Download(
-        "https://github.com/llorz/SGA21_roofOptimization/archive/e9bc326.zip",
-        "SGA21_roofOptimization-e9bc326.zip",
-        3583,
-        "Roofs traced by Ren, Zhang, Wu, Huang, Fan, Ovsjanikov and Wonka (SIGGRAPH Asia 2021), scaled and "
-        "fitted with primitives by roofbench. CC BY-NC 4.0: non-commercial use only.",
-        _read_sga21,
-        commit="e9bc326",
-        digest="1573405ee58c9aed",
+    "sga21": _SGA21,
+    "sga21-meshes": replace(
+        _SGA21,
+        credit=_SGA21_CREDIT.format("merged into facets"),
+        read=_read_sga21_meshes,
+        digest="b973fd46e403e505",
     ),
     "authors": Download(
         "https://www.dropbox.com/s/a6nc146y86uvyy9/normalmap.zip?dl=1",
@@ -84,7 +119,7 @@ DOWNLOADS = {
 }
 
 
-def named_roofs(name: str) -> tuple[list[Roof], str]:
+def named_roofs(name: str) -> tuple[Sequence[Shape], str]:
     """The dataset's roofs and its credit, which is also shown on standard error."""
     from filelock import FileLock
 
@@ -96,7 +131,7 @@ def named_roofs(name: str) -> tuple[list[Roof], str]:
     with FileLock(folder / f"{name}.lock"):
         roofs = _cached(cache) or _prepared(download, folder / download.file, cache)
     credit = download.credit
-    if download.digest not in (None, found := roofs_digest(roofs)):
+    if download.digest not in (None, found := shapes_digest(roofs)):
         credit += f" NOT the published {name}: these roofs have the digest {found}, not {download.digest}."
         print(
             f"Warning: this machine's {name} differs from the published one, so its scores cannot be "
@@ -108,17 +143,17 @@ def named_roofs(name: str) -> tuple[list[Roof], str]:
     return roofs, credit
 
 
-def _cached(path: Path) -> list[Roof] | None:
+def _cached(path: Path) -> list[Shape] | None:
     try:
         record = read_record(path)
         if record["checksum"] == digest(record["roofs"]):
-            return [roof_from_json(roof) for roof in record["roofs"]]
+            return [shape_from_json(roof) for roof in record["roofs"]]
     except (FileNotFoundError, KeyError, RoofbenchError):
         pass  # a missing or damaged cache is made again
     return None
 
 
-def _prepared(download: Download, archive: Path, cache: Path) -> list[Roof]:
+def _prepared(download: Download, archive: Path, cache: Path) -> Sequence[Shape]:
     if not archive.exists():
         _fetch(download, archive)
     try:
@@ -128,7 +163,7 @@ def _prepared(download: Download, archive: Path, cache: Path) -> list[Roof]:
             raise RoofbenchError("it holds none of the dataset's roofs")
     except RoofbenchError as error:
         raise _fetch_by_hand(download, archive, f"{archive} cannot be used: {error}") from error
-    stored = [roof_to_json(roof) for roof in roofs]
+    stored = [shape_to_json(roof) for roof in roofs]
     write_record(cache, {"checksum": digest(stored), "roofs": stored})
     return roofs
 

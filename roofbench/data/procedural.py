@@ -38,11 +38,11 @@ def benchmark_roofs() -> list[Roof]:
     return [_house(rng, count, f"{number:04}") for number, count in enumerate(counts, start=1)]
 
 
-def draw_roofs(size: int, seed: int, count: int | None = None) -> list[Roof]:
+def draw_roofs(size: int, seed: int, count: int | None = None, stream: str = "fresh") -> list[Roof]:
     """New houses from the frozen file's distribution, all of `count` primitives if that is given."""
-    rng = random.Random(f"fresh-{seed}")
+    rng = random.Random(f"{stream}-{seed}")
     counts = [count] * size if count else rng.choices(list(COUNTS), list(COUNTS.values()), k=size)
-    return [_house(rng, count, f"fresh-{number:04}") for number, count in enumerate(counts, start=1)]
+    return [_house(rng, count, f"{stream}-{number:04}") for number, count in enumerate(counts, start=1)]
 
 
 def _house(rng: random.Random, count: int, number: str) -> Roof:

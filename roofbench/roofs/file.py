@@ -1,26 +1,44 @@
-"""The roofs file: JSON Lines, one roof a line, for datasets and samples alike."""
+"""The roofs file: JSON Lines, one roof a line, for datasets and samples alike.
+
+A roof is given as primitives, or as a mesh's facets.
+"""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import digest
 from roofbench.json_lines import checked_id, read_lines, write_lines
+from roofbench.roofs.facets_json import MAX_COORDINATE, MIN_EXTENT, facets_from_json, facets_to_json
 from roofbench.roofs.roof import Primitive, Roof
+from roofbench.roofs.surface import Shape, Surface
 
 MAX_PRIMITIVES = 64
-MAX_COORDINATE = 1e8
-MIN_EXTENT = 1e-6
 _PRIMITIVE_KEYS = ("shape", "ridge", "x", "y", "pitch", "end_pitch")
+
+Item = TypeVar("Item")
 
 
 def read_roofs(path: Path | str, allow_empty: bool = False) -> list[Roof]:
-    roofs = read_lines(path, "roof", roof_from_json)
-    if not roofs and not allow_empty:
+    """Refuses meshes, which `read_shapes_file` takes too."""
+    return _read(path, roof_from_json, allow_empty)
+
+
+def read_shapes_file(path: Path | str, allow_empty: bool = False) -> list[Shape]:
+    return _read(path, shape_from_json, allow_empty)
+
+
+def _read(path: Path | str, parse: Callable[[Any, str], Item], allow_empty: bool) -> list[Item]:
+    items = read_lines(path, "roof", parse)
+    if not items and not allow_empty:
         raise RoofbenchError(f"{path}: holds no roofs")
-    return roofs
+    return items
+
+
+def write_shapes(path: Path | str, shapes: Iterable[Shape]) -> None:
+    write_lines(path, map(shape_to_json, shapes))
 
 
 def write_roofs(path: Path | str, roofs: Iterable[Roof]) -> None:
@@ -32,6 +50,41 @@ def roofs_digest(roofs: Iterable[Roof]) -> str:
     return digest([roof_to_json(roof)["primitives"] for roof in roofs])
 
 
+def shapes_digest(shapes: Iterable[Shape]) -> str:
+    """As `roofs_digest`, which it equals where there is no mesh."""
+    shapes = list(shapes)
+    roofs = [shape for shape in shapes if isinstance(shape, Roof)]
+    return roofs_digest(roofs) if len(roofs) == len(shapes) else digest(list(map(_shape_digest, shapes)))
+
+
+def _shape_digest(shape: Shape) -> str:
+    if isinstance(shape, Roof):
+        return roofs_digest([shape])
+    return digest(*(ring.astype("<f8").tobytes() for facet in shape.facets for ring in facet.rings))
+
+
+def shape_to_json(shape: Shape) -> dict[str, Any]:
+    """Refuses a mesh that could not be read back."""
+    if isinstance(shape, Roof):
+        return roof_to_json(shape)
+    facets = facets_to_json(shape.facets)
+    try:
+        facets_from_json(facets)
+    except RoofbenchError as error:
+        raise RoofbenchError(f"the mesh {shape.id[:80]!r} cannot be stored: {error}") from error
+    return {"id": shape.id, "facets": facets}
+
+
+def shape_from_json(value: Any, default_id: str = "") -> Shape:
+    if not _is_mesh(value):
+        return roof_from_json(value, default_id)
+    return Surface(checked_id(value.get("id", default_id)), facets_from_json(value["facets"]))
+
+
+def _is_mesh(value: Any) -> bool:
+    return isinstance(value, dict) and "facets" in value and "primitives" not in value
+
+
 def roof_to_json(roof: Roof) -> dict[str, Any]:
     return {"id": roof.id, "primitives": [_primitive_to_json(primitive) for primitive in roof.primitives]}
 
@@ -40,6 +93,10 @@ def roof_from_json(value: Any, default_id: str = "") -> Roof:
     """Check a decoded roof. Keys beside `id` and `primitives` are the user's own, and are passed over."""
     if not isinstance(value, dict):
         raise RoofbenchError('expected one roof, as {"id": ..., "primitives": [...]}')
+    if _is_mesh(value):
+        raise RoofbenchError(
+            "holds a mesh, but primitives are needed here; a split has its meshes' fits in train-fits.jsonl"
+        )
     name, items = checked_id(value.get("id", default_id)), value.get("primitives")
     if not isinstance(items, list) or not items:
         raise RoofbenchError('the roof has no primitives: "primitives" must be a list of at least one')

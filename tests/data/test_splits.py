@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -5,13 +6,15 @@ from click.testing import CliRunner
 
 from roofbench.cli import main
 from roofbench.data.datasets import Dataset, dataset_name, load_dataset
+from roofbench.data.downloads import DOWNLOADS
+from roofbench.data.procedural import draw_roofs
 from roofbench.data.splits import make_split
 from roofbench.errors import RoofbenchError
-from roofbench.files import read_record
-from roofbench.roofs.file import read_roofs, roofs_digest, write_roofs
+from roofbench.files import cache_folder, read_record
+from roofbench.roofs.file import read_roofs, roofs_digest, shapes_digest, write_roofs
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.symmetry import turned
-from roofbench.roofs.twins import has_twin
+from roofbench.roofs.twins import has_twin, twin_groups
 
 ROOFS = load_dataset("procedural").roofs
 
@@ -36,6 +39,50 @@ def test_the_benchmarks_split_never_changes():
         "8de9bb560d936930",
     ]
     assert not has_twin(split.fresh, ROOFS).any()
+
+
+@pytest.mark.skipif(
+    not (cache_folder("datasets") / DOWNLOADS["sga21"].file).exists(), reason="SGA21 has not been downloaded"
+)
+@pytest.mark.parametrize(
+    ("source", "name", "digests"),
+    [
+        ("sga21", "random", "2b04e6b6f2dab349 96d952fe7709951c 51d323b24984c23d"),
+        ("sga21", "validation", "6be2242ec9602bd9 9e9a959380d8b8c7 51d323b24984c23d"),
+        ("sga21", "leaderboard", "2b04e6b6f2dab349 45c1230c4fdb24b9 51d323b24984c23d"),
+        ("sga21", "without3", "e00a1610b903cf40 6735af7bf9474a18 830c6a41a882deb2"),
+        ("sga21", "without4", "b3fe182d87c6b7a8 9af6ff2159726104 830c6a41a882deb2"),
+        ("sga21-meshes", "leaderboard", "b38cca40e5a63eba bb40db2475ba2ad8 5605760c59eb3583"),
+    ],
+)
+def test_the_splits_of_sga21_never_change(source, name, digests):
+    dataset = load_dataset(source)
+    split = make_split(dataset, name, train_size=438)
+    assert shapes_digest(dataset.items) == DOWNLOADS[source].digest
+    assert " ".join(map(shapes_digest, (split.train, split.test, split.fresh))) == digests
+
+
+def test_the_procedural_leaderboard_is_new_roofs_for_the_same_training():
+    split, random = (make_split(load_dataset("procedural"), name) for name in ("leaderboard", "random"))
+    assert (split.train, split.fresh) == (random.train, random.fresh)
+    assert (len(ids(split.test) - ids(split.fresh)), roofs_digest(split.test)) == (512, "b16c49b3ea5f7d12")
+    assert not has_twin(split.test, ROOFS + split.fresh).any()
+
+
+def test_a_leaderboard_takes_spare_roofs_and_says_how_to_have_enough():
+    drawn = draw_roofs(1700, 1)
+    town = dataset(drawn + [replace(turned(roof, 3), id=f"twin-{roof.id}") for roof in drawn[:300]])
+    with pytest.raises(RoofbenchError, match=r"needs 1,512 roofs.* is 1,512 short") as failure:
+        make_split(town, "leaderboard")
+    most = int(re.search(r"train_size=(\d+)", str(failure.value))[1])
+    split, random = (make_split(town, name, train_size=most) for name in ("leaderboard", "random"))
+    assert (split.train, split.fresh, len(split.fresh)) == (random.train, random.fresh, 1000)
+    assert len(set(twin_groups(split.test))) == len(split.test) == 512
+    assert not has_twin(split.test, [*random.train, *random.test, *random.fresh]).any()
+    with pytest.raises(RoofbenchError, match=f"short. Set train_size={most} "):
+        make_split(town, "leaderboard", train_size=most + 5)
+    with pytest.raises(RoofbenchError, match="No train_size leaves enough"):
+        make_split(TWINNED, "leaderboard", train_size=10)
 
 
 def test_the_seed_decides_the_test_roofs():
@@ -96,6 +143,18 @@ def test_folds_have_disjoint_test_sets():
     assert len(set().union(*(ids(split.test) for split in splits))) == 300
 
 
+def test_a_large_group_of_twins_never_fills_a_small_side():
+    alike = [replace(ROOFS[0].centred(scale=2 + step), id="alike") for step in range(15)]
+    for seed in range(4):
+        split = make_split(dataset(ROOFS[1:60] + alike), seed=seed, train_size=30)
+        assert "alike" not in ids([*split.train, *split.test])
+
+
+def test_folds_can_have_another_size():
+    tests = [make_split(dataset(ROOFS), f"fold{fold}", test_size=100).test for fold in range(1, 6)]
+    assert [len(test) for test in tests] == [100] * 5 and len(set().union(*map(ids, tests))) == 500
+
+
 @pytest.mark.parametrize(("count", "tested"), [(3, 256), (4, 68)])
 def test_a_held_out_count_is_all_and_only_in_the_test_and_fresh_roofs(count, tested):
     split = make_split(load_dataset("procedural"), f"without{count}")
@@ -108,7 +167,7 @@ def test_a_test_list_is_kept_and_its_twins_leave_training():
     listed = frozenset({ROOFS[0].id, ROOFS[150].id})
     split = make_split(replace(TWINNED, test_ids=listed))
     assert ids(split.test) == listed
-    assert ids(TWINNED.roofs) - listed - ids(split.train) == {f"twin-{ROOFS[0].id}"}
+    assert ids(TWINNED.items) - listed - ids(split.train) == {f"twin-{ROOFS[0].id}"}
 
 
 THREES = [roof for roof in ROOFS if len(roof.primitives) == 3][:20]

@@ -10,7 +10,7 @@ import trimesh
 from click.testing import CliRunner
 
 from roofbench.cli import main
-from roofbench.cli._shapes import read_shapes
+from roofbench.data.shapes import read_shapes
 from roofbench.metrics.exact import exact_distance
 from roofbench.roofs.file import write_roofs
 from tests.geometry import houses

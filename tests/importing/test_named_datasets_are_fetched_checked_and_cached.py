@@ -97,3 +97,10 @@ def test_the_authors_houses_are_taken_as_they_are(served, tmp_path):
     assert [one.x for one in roofs[0].primitives] == [(0, 16), (3, 9)]
     run_import(served / "authors.zip", "--out", tmp_path / "out.jsonl")
     assert read_roofs(tmp_path / "out.jsonl") == roofs
+
+
+def test_sga21_meshes_share_the_archive_and_the_fits_of_sga21(served):
+    write_sga21(served / "sga21.zip")
+    roofs, meshes = load_dataset("sga21").roofs, load_dataset("sga21-meshes")
+    assert [(mesh.id, len(mesh.facets)) for mesh in meshes.items] == [("10_roof", 6)]
+    assert meshes.roofs == roofs

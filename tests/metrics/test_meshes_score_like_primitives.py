@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from roofbench.cli._shapes import read_shapes
 from roofbench.data.export import export
+from roofbench.data.shapes import read_shapes
 from roofbench.metrics.scores import score
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.raster import normal_image

@@ -9,9 +9,9 @@ from roofbench.roofs.surface import Surface
 
 def read_surfaces(path: Path | str, scale: float | None = None, up: str | None = None) -> Iterator[Surface]:
     """Each building's roof, unfitted. Those that cannot be used are named and counted on standard error."""
-    from roofbench.data.authors import read_authors
+    from roofbench.data.authors import holds_authors_houses, read_authors
     from roofbench.data.importing.building import Building, Rejected, nothing_usable
-    from roofbench.data.importing.read.reading import holds_authors_houses, read_buildings
+    from roofbench.data.importing.read.reading import read_buildings
     from roofbench.data.importing.read.surfaces import roof_surface
     from roofbench.roofs.polygons import surface_of
 

@@ -17,8 +17,9 @@ from roofbench.data.importing.fit.fitting import TOO_COMPLEX, TOO_SIMPLE, Fit, T
 from roofbench.data.importing.read.surfaces import roof_surface
 from roofbench.data.importing.tally import Tally
 from roofbench.roofs.roof import Roof
+from roofbench.roofs.surface import Surface
 
-Source = Building | Rejected | Roof
+Source = Building | Surface | Rejected | Roof
 """A `Roof` is one of the authors' houses, which needs no fitting."""
 
 _BATCH = 32
@@ -77,16 +78,17 @@ def _fit_batch(batch: list[Source], thresholds: Thresholds) -> list[Fit | Reject
     return [source if isinstance(source, Rejected) else _fit_one(source, thresholds) for source in batch]
 
 
-def _fit_one(source: Building | Roof, thresholds: Thresholds) -> Fit | Rejected:
+def _fit_one(source: Building | Surface | Roof, thresholds: Thresholds) -> Fit | Rejected:
     if isinstance(source, Roof):
         count = len(source.primitives)
         reason = TOO_SIMPLE if count < thresholds.fewest else TOO_COMPLEX if count > thresholds.most else ""
         return Rejected(source.id, "", reason) if reason else Fit("", source, 1.0, 1.0)
-    surface = roof_surface(source)
+    place = source.place if isinstance(source, Building) else ""
+    surface = roof_surface(source) if isinstance(source, Building) else source
     if isinstance(surface, Rejected):
         return surface
     try:
         result = fit(surface, thresholds)
     except GEOSException as error:
-        return Rejected(source.id, source.place, BROKEN, str(error))
-    return Rejected(source.id, source.place, result.reason) if result.reason else result
+        return Rejected(source.id, place, BROKEN, str(error))
+    return Rejected(source.id, place, result.reason) if result.reason else result

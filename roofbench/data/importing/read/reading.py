@@ -1,11 +1,9 @@
 """Any supported file, folder or archive, as a stream of buildings."""
 
-import zipfile
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
-from roofbench.data.authors import house_id
 from roofbench.data.importing.building import Building, Rejected, degrees_error, is_in_degrees
 from roofbench.data.importing.read.archives import Member, members
 from roofbench.data.importing.read.citygml import read_citygml
@@ -33,16 +31,6 @@ def read_buildings(
             yield building
     if is_empty:
         raise RoofbenchError(f"{path}: holds no buildings; expected {_FORMATS}")
-
-
-def holds_authors_houses(path: Path) -> bool:
-    if path.is_dir():
-        return any(house_id(str(file)) for file in path.resolve().rglob("*.[tT][xX][tT]"))
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return any(map(house_id, archive.namelist()))
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return False
 
 
 def _is_model(name: PurePosixPath) -> bool:

@@ -1,14 +1,16 @@
-"""Reading what the commands that score and draw accept: roofs files, meshes and city models."""
+"""Reading roofs in any form, to split, score or draw: roofs files, meshes and city models."""
 
 import math
 import re
 from pathlib import Path
 
 from roofbench.errors import RoofbenchError
-from roofbench.roofs.file import read_roofs
+from roofbench.roofs.file import read_shapes_file
 from roofbench.roofs.surface import Shape
 
-_FIRST_ROOF = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*"primitives"\s*:\s*\[\s*\{[^{}]*"ridge"')
+_FIRST_ROOF = re.compile(
+    rb'(\xef\xbb\xbf)?\s*\{.*("primitives"\s*:\s*\[\s*\{[^{}]*"ridge"|"facets"\s*:(\s*\[){4})'
+)
 
 
 def read_shapes(
@@ -19,7 +21,7 @@ def read_shapes(
         raise RoofbenchError(f"--scale must be a number above 0, not {scale:g}")
     path = Path(path)
     if _is_roofs_file(path):
-        return list(read_roofs(path, allow_empty))
+        return read_shapes_file(path, allow_empty)
     from roofbench.data.importing import read_surfaces
 
     surfaces: list[Shape] = list(read_surfaces(path, scale, up))
