@@ -38,10 +38,11 @@ def command() -> None:
 @click.option("--out", required=True, type=_FOLDER, help="Gets train.jsonl, test.jsonl and split.json.")
 def split(plans: str, group: str, test_plans: int, out: Path) -> None:
     """Hold out one group of plans for testing."""
-    from roofbench.data.floorplans.datasets import load_plans, write_split
+    from roofbench.data.floorplans.datasets import load_plans, split_plans, write_split
 
     spare([Path(plans)], out / "train.jsonl", out / "test.jsonl")
-    trained, tested = write_split(load_plans(plans), group, test_plans, out)
+    write_split(made := split_plans(load_plans(plans), group, test_plans), out)
+    trained, tested = len(made.train), len(made.test)
     click.echo(f"{out}: {trained:,} training plans, and {tested:,} test plans of group {group}", err=True)
 
 
@@ -62,7 +63,7 @@ def train(
     from roofbench.methods.shared.run import train_together
 
     budget = budget or training.usual_budget(options["device"])
-    run = plan_run(method, dataset.plans, budget=budget, settings=settings, **options)
+    run = plan_run(method, dataset.items, budget=budget, settings=settings, **options)
     train_together([training.announced(run, "plans")])
 
 

@@ -56,7 +56,7 @@ def test_malformed_plans_are_dropped_and_counted_and_the_rest_centred(tmp_path, 
     ]
     np.save(tmp_path / "plans.npy", objects([[TYPES, BOXES], *faulty]))
     dataset = load_plans(str(tmp_path / "plans.npy"))
-    assert [plan.boxes for plan in dataset.plans] == [
+    assert [plan.boxes for plan in dataset.items] == [
         ((101, 66, 117, 125), (79, 128, 177, 190), (101, 151, 129, 190))
     ]
     assert dataset.dropped == {

@@ -2,12 +2,13 @@
 
 import random
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
+from roofbench.data.datasets import Dataset
 from roofbench.data.floorplans.lifull import read_lifull
 from roofbench.data.floorplans.procedural import ID_PREFIX, procedural_plans
+from roofbench.data.splits import Split
 from roofbench.errors import RoofbenchError
 from roofbench.files import write_record
 from roofbench.floorplans.file import plans_digest, read_plans, write_plans
@@ -16,19 +17,10 @@ from roofbench.floorplans.plan import GROUPS, Plan
 SEED = 0
 
 
-class Dataset(NamedTuple):
-    name: str
-    label: str
-    synthetic: bool
-    plans: Sequence[Plan]
-    dropped: dict[str, int]
-    """The number of malformed plans, by cause."""
-
-
-def load_plans(source: str) -> Dataset:
+def load_plans(source: str) -> Dataset[Plan]:
     """`procedural`, a `.npy` file in LIFULL's layout, or a plans file. The plans come back centred."""
     if source.lower() == "procedural":
-        return Dataset("procedural", "procedural plans (synthetic)", True, procedural_plans(), {})
+        return Dataset("procedural", "procedural plans (synthetic)", True, None, procedural_plans())
     path = Path(source).expanduser()
     if not path.is_file():
         raise RoofbenchError(f"{path}: no such file. Plans are `procedural`, a .npy file or a plans file")
@@ -38,7 +30,7 @@ def load_plans(source: str) -> Dataset:
     if dropped:
         print(f"{path}: {dropped_phrase(dropped)}", file=sys.stderr)
     synthetic = all(plan.id.startswith(ID_PREFIX) for plan in plans)
-    return Dataset(path.stem, path.name, synthetic, [plan.centred() for plan in plans], dropped)
+    return Dataset(path.stem, path.name, synthetic, None, [plan.centred() for plan in plans], dropped=dropped)
 
 
 def dropped_phrase(dropped: Mapping[str, int]) -> str:
@@ -46,18 +38,23 @@ def dropped_phrase(dropped: Mapping[str, int]) -> str:
     return f"Malformed plans dropped: {sum(dropped.values()):,}{causes}"
 
 
-def write_split(dataset: Dataset, group: str, most_tested: int, folder: Path) -> tuple[int, int]:
-    """Holds out `group`, and tests on a seeded draw from it. Returns the sizes of the two sides."""
-    train = [plan for plan in dataset.plans if plan.group != group]
-    held_out = [plan for plan in dataset.plans if plan.group == group]
+def split_plans(dataset: Dataset[Plan], group: str, most_tested: int) -> Split[Plan]:
+    """Holds out `group`, and tests on a seeded draw from it."""
+    train = [plan for plan in dataset.items if plan.group != group]
+    held_out = [plan for plan in dataset.items if plan.group == group]
     if not train or not held_out:
         where = "outside" if held_out else "in"
         raise RoofbenchError(f"{dataset.label}: has no plans {where} group {group} ({GROUPS[group]} rooms)")
     rng = random.Random(SEED)
     test = sorted(held_out, key=lambda _: rng.random())[:most_tested]
-    write_plans(folder / "train.jsonl", train)
-    write_plans(folder / "test.jsonl", test)
-    about = dataset._asdict() | {"plans": len(dataset.plans), "digest": plans_digest(dataset.plans)}
-    sizes = {"train": len(train), "held_out": len(held_out), "test": len(test)}
-    write_record(folder / "split.json", {"split": f"group{group}", "seed": SEED, **sizes, "dataset": about})
-    return len(train), len(test)
+    return Split(f"group{group}", SEED, dataset, train, test)
+
+
+def write_split(split: Split[Plan], folder: Path) -> None:
+    write_plans(folder / "train.jsonl", split.train)
+    write_plans(folder / "test.jsonl", split.test)
+    plans = split.dataset.items
+    about = {key: getattr(split.dataset, key) for key in ("name", "label", "synthetic", "dropped")}
+    about |= {"plans": len(plans), "digest": plans_digest(plans)}
+    sizes = {"train": len(split.train), "held_out": len(plans) - len(split.train), "test": len(split.test)}
+    write_record(folder / "split.json", {"split": split.name, "seed": split.seed, **sizes, "dataset": about})
