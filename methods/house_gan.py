@@ -11,8 +11,9 @@ from roofbench.methods.shared.convolutional import (
     image_head,
     roof_trunk,
 )
+from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Graphs
-from roofbench.methods.shared.layers import Dense, Volume, convs
+from roofbench.methods.shared.layers import Dense, Volume, convs, precise
 from roofbench.methods.shared.recipe import ConvolutionalSettings
 from roofbench.methods.shared.roof_batches import RealRoofs
 from roofbench.methods.shared.vectors import ANGLES, KINDS, from_attributes
@@ -38,8 +39,8 @@ class Generator(nn.Module):
 
     def forward(self, noise: Tensor, graphs: Graphs) -> tuple[Tensor, ...]:
         x = self.trunk(noise, graphs)
-        masks, kinds = self.mask(x).flatten(1).float().tanh(), self.kinds(x).float().softmax(dim=1)
-        return (torch.cat([masks, self.angles(x).float(), kinds], dim=1),)
+        masks, kinds = precise(self.mask(x).flatten(1)).tanh(), precise(self.kinds(x)).softmax(dim=1)
+        return (torch.cat([masks, precise(self.angles(x)), kinds], dim=1),)
 
 
 class Critic(nn.Module):
@@ -67,8 +68,9 @@ class HouseGan(ConvolutionalGan):
     def critic(self) -> nn.Module:
         return Critic(self.settings)
 
-    def real_parts(self, real: RealRoofs) -> tuple[list[Tensor], list[Tensor]]:
-        return [torch.cat([1 - 2 * real.images[:, BACKGROUND].flatten(1), real.attributes], dim=1)], []
+    def real_parts(self, real: RealRoofs, random: Random) -> list[tuple[Tensor, Tensor]]:
+        rows = torch.cat([1 - 2 * real.images[:, BACKGROUND].flatten(1), real.attributes], dim=1)
+        return [(rows, random.uniform(len(rows)))]
 
     def decode(self, noise: Tensor, graphs: Graphs) -> list[Sequence[Primitive]]:
         masks, values = self.generator(noise, graphs)[0].cpu().tensor_split([SIZE * SIZE], dim=1)

@@ -2,7 +2,8 @@
 
 import dataclasses
 
-from roofbench.methods.roof_gan import RoofGan, RoofGanSettings
+from roofbench.methods.roof_gan import RoofGan
+from roofbench.methods.roof_gan.networks import RoofGanSettings
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """WGAN-GP as it is usually written: the oracle for the tuned step, and the baseline of its speed."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from roofbench.methods.shared.wgan import PENALTY_WEIGHT, Batch, WganStep
+from roofbench.methods.shared.layers import precise
+from roofbench.methods.shared.wgan import Batch, WganStep, critic_losses
 
 
 class TextbookStep:
@@ -28,9 +29,7 @@ class TextbookStep:
         self.critic.requires_grad_(True)
         self.critic_adam.zero_grad()
         fake = self.generator(batch.noise, batch.context)
-        detached = [part.detach() for part in fake]
-        distance = self.critic(batch.real, batch.context).mean() - self.critic(detached, batch.context).mean()
-        penalty = self._penalty(batch, detached)
+        distance, penalty = critic_losses(self.critic, batch, [part.detach() for part in fake])
         (penalty - distance).backward()
         self.critic_adam.step()
 
@@ -43,21 +42,9 @@ class TextbookStep:
         self.generator_adam.step()
         return {"distance": distance.item(), "penalty": penalty.item(), "generator": loss.item()}
 
-    def _penalty(self, batch: Batch, fake: Sequence[Tensor]) -> Tensor:
-        mixed = []
-        for real, made, factor in zip(batch.real, fake, batch.mixing, strict=True):
-            factor = factor.view(-1, *[1] * (real.dim() - 1))
-            mixed.append((factor * real + (1 - factor) * made).requires_grad_())
-        total = self.critic(mixed, batch.context).sum()
-        slopes = [torch.autograd.grad(total, part, create_graph=True)[0] for part in mixed]
-        return (
-            PENALTY_WEIGHT
-            * torch.stack([(one.flatten(1).norm(dim=1) - 1).square().mean() for one in slopes]).sum()
-        )
-
 
 def _plain(network: nn.Module) -> nn.Module:
     network = copy.deepcopy(network)
     for parameter in network.parameters():
-        parameter.data = parameter.data.float().clone(memory_format=torch.contiguous_format)
+        parameter.data = precise(parameter.data).clone(memory_format=torch.contiguous_format)
     return network

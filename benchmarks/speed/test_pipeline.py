@@ -44,7 +44,7 @@ def test_sampling_roof_gan(benchmark, peak_memory, roofs, source, number, tuned,
     """At the paper's size, with decoding and snapping. The baseline is PyTorch's own convolutions."""
     benchmark.group = f"sampling, {source}"
     if not tuned:
-        monkeypatch.setattr(tape.Tuned, "layer", lambda self, layer, x: tape.Kernels().forward(layer, x))
+        monkeypatch.setattr(tape.Tuned, "layer", lambda self, layer, x: layer.activated(x))
     torch.manual_seed(0)
     method_type = method_class("roof-gan")
     method = method_type(method_type.settings_type(), Counter(len(roof.primitives) for roof in roofs)).eval()

@@ -13,7 +13,7 @@ from roofbench.methods.kernels import kernels_for, tape
 from roofbench.methods.shared.convolutional import image_head
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Trunk
-from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join
+from roofbench.methods.shared.layers import Conv, Dense, Volume, convs, join, precise
 from roofbench.methods.shared.recipe import ConvolutionalSettings, gan_step
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.wgan import Batch, WganStep
@@ -52,7 +52,7 @@ class Generator(nn.Module):
         self.mask = image_head(settings, 1)
 
     def forward(self, noise: Tensor, rooms: Rooms) -> tuple[Tensor]:
-        return (self.mask(self.trunk(torch.cat([noise, rooms.types], dim=1), rooms)).float().tanh(),)
+        return (precise(self.mask(self.trunk(torch.cat([noise, rooms.types], dim=1), rooms))).tanh(),)
 
 
 class Critic(nn.Module):
@@ -69,9 +69,9 @@ class Critic(nn.Module):
 
     def forward(self, parts: Sequence[Tensor], rooms: Rooms) -> Tensor:
         (masks,) = parts
-        types = tape.current().constant(rooms.types.repeat(len(masks) // len(rooms.types), 1))
+        types = tape.constant(rooms.types.repeat(len(masks) // len(rooms.types), 1))
         x = self.halve(self.fine(self.encode(join(self.types(types), masks)), rooms))
-        return self.score(rooms.pooled(self.summary(self.coarse(x, rooms)))).float().flatten()
+        return precise(self.score(rooms.pooled(self.summary(self.coarse(x, rooms))))).flatten()
 
 
 class WatchedStep(WganStep):

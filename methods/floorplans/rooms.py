@@ -61,7 +61,8 @@ class Rooms(NamedTuple):
 
     def _sums(self, weights: Tensor, x: Tensor) -> Tensor:
         rows = x.permute(0, 2, 3, 1).reshape(-1, len(self.types), x.shape[1:].numel())
-        return tape.current().kernels.sparse_product(weights.to(x.dtype), rows)
+        weights, tuned = weights.to(x.dtype), tape.current()
+        return tuned.kernels.sparse_product(weights, rows) if tuned else weights @ rows
 
 
 def masks_of(boxes: Tensor) -> Tensor:

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 
 class Layer(Protocol):
@@ -14,9 +13,7 @@ class Layer(Protocol):
 
     def affine(self, x: Tensor, bias: Tensor | None) -> Tensor: ...
 
-    def input_gradient(self, x: Tensor, delta: Tensor) -> Tensor: ...
-
-    def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor: ...
+    def activated(self, x: Tensor) -> Tensor: ...
 
 
 def is_3x3(layer: Layer) -> bool:
@@ -38,8 +35,7 @@ class Neighbours(NamedTuple):
 
 class Kernels:
     def forward(self, layer: Layer, x: Tensor) -> Tensor:
-        y = layer.affine(x, layer.bias)
-        return y if layer.slope is None else functional.leaky_relu_(y, layer.slope)
+        return layer.activated(x)
 
     def tangent(self, layer: Layer, x: Tensor, outputs: Tensor) -> Tensor:
         """The layer with no bias and its activation frozen at `outputs`, which it may overwrite."""
@@ -62,10 +58,10 @@ class Kernels:
         return gradient, total.sum(dim=(1, 2)) if total.dim() > 1 else total
 
     def input_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
-        return layer.input_gradient(x, delta)
+        return _backward(layer, x, delta, wanted=0) if isinstance(layer, nn.Conv2d) else delta @ layer.weight
 
     def weight_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
-        return layer.weight_gradient(x, delta)
+        return _backward(layer, x, delta, wanted=1) if isinstance(layer, nn.Conv2d) else delta.T @ x
 
     def sparse_product(self, weights: Tensor, x: Tensor) -> Tensor:
         """A matrix that is mostly zeros, times each matrix of `x`."""
@@ -94,3 +90,10 @@ class Kernels:
             left[:, start:] -= won
             total.index_add_(1, neighbours.table[start:, slot], won)
         return total.index_add_(1, neighbours.table[:, 0], left)
+
+
+def _backward(layer: nn.Conv2d, x: Tensor, delta: Tensor, wanted: int) -> Tensor:
+    only = [index == wanted for index in range(3)]
+    return torch.ops.aten.convolution_backward(
+        delta, x, layer.weight, None, layer.stride, (1, 1), (1, 1), False, (0, 0), 1, only
+    )[wanted]

@@ -1,19 +1,10 @@
-"""The ways to run a network, which give the gradient of a gradient penalty without a second derivative.
-
-A critic made of `Layer`s, maxima and other linear steps is piecewise linear. With g its gradient at the mixed
-input and v the penalty's derivative in g, the penalty's gradient in the weights is that of J v: the critic
-applied to v with no biases and every activation and maximum frozen. So a critic update is three passes:
-
-1. forward on real, fake and mixed rows together (`Recording`);
-2. backward on all of them, to each layer's output;
-3. forward on v (`Tangent`), which takes the mixed rows' place in each layer's one weight gradient.
-"""
+"""The tuned passes through a network. While one is active, the layers and maxima hand their work to it."""
 
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -23,35 +14,11 @@ from roofbench.methods.kernels.plain import Kernels, Layer, Neighbours
 COPIES = 3
 
 
-class Pass:
-    """The ordinary pass, which autograd differentiates as often as asked."""
+class Tuned:
+    """The values and first derivatives of the ordinary pass, sooner."""
 
     def __init__(self, kernels: Kernels) -> None:
         self.kernels = kernels
-
-    def layer(self, layer: Layer, x: Tensor) -> Tensor:
-        return self.kernels.forward(layer, x)
-
-    def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
-        """(copies, nodes, pixels, channels) joined with the maximum of each node's neighbours."""
-        rivals = x.index_select(1, neighbours.table.flatten()).unflatten(1, neighbours.table.shape)
-        return torch.cat([x, rivals.max(dim=2).values], dim=3)
-
-    def constant(self, x: Tensor) -> Tensor:
-        """Marks a condition: an input of the critic that the penalty does not vary."""
-        return x
-
-    @contextmanager
-    def active(self) -> Iterator[None]:
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
-
-
-class Tuned(Pass):
-    """The same values and first derivatives, sooner."""
 
     def layer(self, layer: Layer, x: Tensor) -> Tensor:
         return _Layer.apply(x, layer.weight, layer.bias, layer, self.kernels, None)
@@ -59,8 +26,21 @@ class Tuned(Pass):
     def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
         return _JoinMaximum.apply(x, neighbours, self.kernels, deque())
 
+    def constant(self, x: Tensor) -> Tensor:
+        return x
 
-class Recording(Pass):
+    @contextmanager
+    def active(self) -> Iterator[Self]:
+        token = _current.set(self)
+        try:
+            yield self
+        finally:
+            _current.reset(token)
+
+
+class Recording(Tuned):
+    """Keeps what `Tangent` needs; see `critic`."""
+
     def __init__(self, kernels: Kernels) -> None:
         super().__init__(kernels)
         self.layers: deque[list[Tensor]] = deque()
@@ -81,7 +61,7 @@ class Recording(Pass):
         return self.constants[-1]
 
 
-class Tangent(Pass):
+class Tangent(Tuned):
     """Leaves the gradient of each weight and bias in `gradients`. Each layer must be used once."""
 
     def __init__(self, recording: Recording) -> None:
@@ -140,6 +120,10 @@ class _JoinMaximum(torch.autograd.Function):
         return ctx.kernels.join_maximum_gradient(gradient, ctx.neighbours, ctx.winners), None, None, None
 
 
-_ORDINARY = Pass(Kernels())
-_current: ContextVar[Pass] = ContextVar("pass", default=_ORDINARY)
+def constant(x: Tensor) -> Tensor:
+    """Marks a condition: an input of the critic that the penalty does not vary."""
+    return tuned.constant(x) if (tuned := current()) else x
+
+
+_current: ContextVar[Tuned | None] = ContextVar("pass", default=None)
 current = _current.get

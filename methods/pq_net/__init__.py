@@ -13,7 +13,7 @@ from torch.nn import functional
 from roofbench.methods.pq_net.autoencoder import Packing, SequenceAutoencoder
 from roofbench.methods.shared.base import Method, Settings
 from roofbench.methods.shared.device import Random
-from roofbench.methods.shared.layers import Dense
+from roofbench.methods.shared.layers import Dense, precise
 from roofbench.methods.shared.optimiser import Optimiser
 from roofbench.methods.shared.roof_batches import Picker
 from roofbench.methods.shared.step import Descent, Step
@@ -56,12 +56,12 @@ class Mlp(nn.Module):
 
 class CodeGenerator(Mlp):
     def forward(self, noise: Tensor, context: None = None) -> tuple[Tensor]:
-        return (self.layers(noise).float().tanh(),)
+        return (precise(self.layers(noise)).tanh(),)
 
 
 class CodeCritic(Mlp):
     def forward(self, parts: Sequence[Tensor], context: None = None) -> Tensor:
-        return self.layers(parts[0]).float().flatten()
+        return precise(self.layers(parts[0])).flatten()
 
 
 class PqNet(Method):

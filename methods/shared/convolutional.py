@@ -11,7 +11,7 @@ from roofbench.methods.kernels.tape import Tuned
 from roofbench.methods.shared.base import Method
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Graphs, MaxPassing, Trunk
-from roofbench.methods.shared.layers import Conv, Dense, Restraint, convs, join
+from roofbench.methods.shared.layers import Conv, Dense, Restraint, convs, join, precise
 from roofbench.methods.shared.recipe import ConvolutionalSettings, gan_step
 from roofbench.methods.shared.roof_batches import RealRoofs, RoofBatches
 from roofbench.methods.shared.step import Step
@@ -48,7 +48,7 @@ class GeometryCritic(nn.Module):
     def forward(self, x: Tensor, graphs: Graphs, *extra: Tensor) -> Tensor:
         x = self.halve(self.fine(x, graphs))
         x = self.summary(self.coarse(join(x, *extra) if extra else x, graphs))
-        return self.score(graphs.pooled(x)).float().flatten()
+        return precise(self.score(graphs.pooled(x))).flatten()
 
 
 class ConvolutionalGan(Method):
@@ -59,8 +59,8 @@ class ConvolutionalGan(Method):
     def critic(self) -> nn.Module: ...
 
     @abstractmethod
-    def real_parts(self, real: RealRoofs) -> tuple[list[Tensor], list[Tensor]]:
-        """Real roofs in the form of the generator's parts: those with a row a node, then a row a pair."""
+    def real_parts(self, real: RealRoofs, random: Random) -> list[tuple[Tensor, Tensor]]:
+        """Real roofs in the form of the generator's parts, each with its rows' factors for `Batch.mixing`."""
 
     @abstractmethod
     def decode(self, noise: Tensor, graphs: Graphs) -> list[Sequence[Primitive]]: ...
@@ -72,12 +72,8 @@ class ConvolutionalGan(Method):
         roofs = RoofBatches(items, settings.batch, random, settings.one_pose)
 
         def batches() -> Batch:
-            groups = [group for group in self.real_parts(roofs.draw()) if group]
-            mixing = [factor for group in groups for factor in [random.uniform(len(group[0]))] * len(group)]
-            parts = tuple(part for group in groups for part in group)
-            return Batch(
-                parts, tuple(mixing), random.normal(roofs.graphs.nodes, settings.noise), roofs.graphs
-            )
+            parts, mixing = zip(*self.real_parts(roofs.draw(), random), strict=True)
+            return Batch(parts, mixing, random.normal(roofs.graphs.nodes, settings.noise), roofs.graphs)
 
         yield gan_step(settings, self.generator, self.critic(), batches, random)
 

@@ -46,13 +46,14 @@ class Graphs:
         )
         self.graph_of_pair = self.graph_of_node[self.ends[:, 0]]
 
-    def join_maximum(self, x: Tensor, neighbours: Neighbours) -> Tensor:
-        joined = tape.current().join_maximum(self._by_node(x), neighbours)
+    def with_others(self, x: Tensor) -> Tensor:
+        """Each node's volume joined with the maximum over its graph's other nodes."""
+        joined = _join_maximum(self._by_node(x), self.others)
         return joined.view(len(x), *x.shape[2:], -1).permute(0, 3, 1, 2)
 
     def pooled(self, x: Tensor) -> Tensor:
         """The maximum over each graph's nodes, (copies x graphs, values)."""
-        joined = tape.current().join_maximum(self._by_node(x), self.whole)
+        joined = _join_maximum(self._by_node(x), self.whole)
         return joined.index_select(1, self.firsts)[..., x.shape[1] :].flatten(0, 1).flatten(1)
 
     def paired(self, x: Tensor) -> Tensor:
@@ -71,6 +72,14 @@ class Graphs:
         return x.permute(0, 2, 3, 1).reshape(-1, self.nodes, x[0, 0].numel(), x.shape[1])
 
 
+def _join_maximum(x: Tensor, neighbours: Neighbours) -> Tensor:
+    """(copies, nodes, pixels, channels) joined with the maximum of each node's neighbours."""
+    if tuned := tape.current():
+        return tuned.join_maximum(x, neighbours)
+    rivals = x.index_select(1, neighbours.table.flatten()).unflatten(1, neighbours.table.shape)
+    return torch.cat([x, rivals.max(dim=2).values], dim=3)
+
+
 def _neighbours(rows: list[list[int]], device: torch.device) -> Neighbours:
     slots = max(map(len, rows))
     table = torch.tensor([row + row[:1] * (slots - len(row)) for row in rows], device=device)
@@ -86,7 +95,7 @@ class MaxPassing(nn.Module):
         self.convs = convs(2 * channels, 2 * channels, channels, channels)
 
     def forward(self, x: Tensor, graphs: Graphs) -> Tensor:
-        return self.convs(graphs.join_maximum(x, graphs.others))
+        return self.convs(graphs.with_others(x))
 
 
 class Trunk(nn.Module):

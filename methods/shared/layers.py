@@ -1,6 +1,7 @@
 """The layers of the generators and critics. Each includes its LeakyReLU, unless it is bare."""
 
 import itertools
+from abc import abstractmethod
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +12,26 @@ from roofbench.methods.kernels import tape
 SLOPE = 0.1
 
 
-class Conv(nn.Conv2d):
+class Layer(nn.Module):
+    """An affine map, then a LeakyReLU unless `slope` is None."""
+
+    weight: Tensor
+    bias: nn.Parameter
+    slope: float | None
+
+    @abstractmethod
+    def affine(self, x: Tensor, bias: Tensor | None) -> Tensor: ...
+
+    def activated(self, x: Tensor) -> Tensor:
+        y = self.affine(x, self.bias)
+        return y if self.slope is None else functional.leaky_relu_(y, self.slope)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.to(self.weight.dtype)
+        return tuned.layer(self, x) if (tuned := tape.current()) else self.activated(x)
+
+
+class Conv(Layer, nn.Conv2d):
     bias: nn.Parameter
 
     def __init__(
@@ -20,41 +40,20 @@ class Conv(nn.Conv2d):
         super().__init__(inputs, outputs, kernel, stride, padding=1)
         self.slope = None if bare else SLOPE
 
-    def forward(self, x: Tensor) -> Tensor:
-        return tape.current().layer(self, x.to(self.weight.dtype))
-
     def affine(self, x: Tensor, bias: Tensor | None) -> Tensor:
         return functional.conv2d(x, self.weight, bias, self.stride, 1)
 
-    def input_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
-        return self._backward(x, delta, wanted=0)
 
-    def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
-        return self._backward(x, delta, wanted=1)
-
-    def _backward(self, x: Tensor, delta: Tensor, wanted: int) -> Tensor:
-        only = [index == wanted for index in range(3)]
-        return torch.ops.aten.convolution_backward(
-            delta, x, self.weight, None, self.stride, (1, 1), (1, 1), False, (0, 0), 1, only
-        )[wanted]
-
-
-class Dense(nn.Linear):
+class Dense(Layer, nn.Linear):
     def __init__(self, inputs: int, outputs: int, slope: float | None = None) -> None:
         super().__init__(inputs, outputs)
         self.slope = slope
 
     def forward(self, x: Tensor) -> Tensor:
-        return tape.current().layer(self, x.flatten(1).to(self.weight.dtype))
+        return super().forward(x.flatten(1))
 
     def affine(self, x: Tensor, bias: Tensor | None) -> Tensor:
         return functional.linear(x, self.weight, bias)
-
-    def input_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
-        return delta @ self.weight
-
-    def weight_gradient(self, x: Tensor, delta: Tensor) -> Tensor:
-        return delta.T @ x
 
 
 class Volume(Dense):
@@ -106,11 +105,16 @@ def join(*volumes: Tensor) -> Tensor:
     return torch.cat([volume.permute(0, 2, 3, 1) for volume in volumes], dim=3).permute(0, 3, 1, 2)
 
 
+def precise(x: Tensor) -> Tensor:
+    """In at least fp32, which a softmax, a warp or a mean of scores needs."""
+    return x.to(torch.promote_types(x.dtype, torch.float32))
+
+
 @torch.no_grad()
 def he_initialise(network: nn.Module) -> None:
     """He et al. (2015), drawn on the CPU as a new layer's weights are."""
     for layer in network.modules():
-        if isinstance(layer, Conv | Dense | nn.ConvTranspose2d) and layer.bias is not None:
+        if isinstance(layer, Layer | nn.ConvTranspose2d) and layer.bias is not None:
             # With stride 2, an output of a transposed convolution meets a quarter of the taps.
             inputs = (
                 layer.weight.numel() / len(layer.bias) / (4 if isinstance(layer, nn.ConvTranspose2d) else 1)

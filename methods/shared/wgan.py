@@ -1,6 +1,6 @@
 """The WGAN-GP step that every GAN here uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from roofbench.methods.kernels import kernels_for
-from roofbench.methods.kernels.tape import COPIES, Recording, Tangent, Tuned
+from roofbench.methods.kernels.critic import critic_gradients
+from roofbench.methods.kernels.tape import Tuned
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.optimiser import Optimiser
 from roofbench.methods.shared.step import Step
@@ -21,8 +22,8 @@ class Batch(NamedTuple):
     """All that is random in a step.
 
     The networks are `generator(noise, context) -> parts` and `critic(parts, context) -> a score for each
-    example`. The critic must be piecewise linear (see `tape`), and accept several copies of the batch stacked
-    in each part.
+    example`. The critic must be piecewise linear (see `kernels.critic`), and accept several copies of the
+    batch stacked in each part.
     """
 
     real: tuple[Tensor, ...]
@@ -30,6 +31,26 @@ class Batch(NamedTuple):
     """For each part, one factor a row. Each part has its own penalty, on the gradient's norm in each row."""
     noise: Tensor
     context: Any = None
+
+    def mixed(self, fake: Sequence[Tensor]) -> list[Tensor]:
+        """Points between the fake rows and the real ones."""
+        return [
+            made.lerp(real, factor.view(-1, *[1] * (real.dim() - 1)))
+            for real, made, factor in zip(self.real, fake, self.mixing, strict=True)
+        ]
+
+
+def critic_losses(critic: nn.Module, batch: Batch, fake: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """The distance and the penalty (Gulrajani et al., 2017). The critic minimises penalty - distance.
+
+    This is the definition. `WganStep` gets the same values and gradients sooner from `critic_gradients`.
+    """
+    distance = critic(batch.real, batch.context).mean() - critic(fake, batch.context).mean()
+    mixed = [part.requires_grad_() for part in batch.mixed(fake)]
+    total = critic(mixed, batch.context).sum()
+    slopes = [torch.autograd.grad(total, part, create_graph=True)[0] for part in mixed]
+    penalties = [(slope.flatten(1).norm(dim=1) - 1).square().mean() for slope in slopes]
+    return distance, PENALTY_WEIGHT * torch.stack(penalties).sum()
 
 
 class WganStep(Step):
@@ -75,34 +96,11 @@ class WganStep(Step):
         return {"distance": distance, "penalty": penalty, "generator": loss}
 
     def _update_critic(self, batch: Batch, fake: list[Tensor]) -> tuple[Tensor, Tensor]:
-        parts = [
-            torch.cat([real, made, made.lerp(real, factor.view(-1, *[1] * (real.dim() - 1)))]).to(self.dtype)
-            for real, made, factor in zip(batch.real, fake, batch.mixing, strict=True)
-        ]
-        recording = Recording(self.kernels)
-        with recording.active():
-            scores = self.critic([part.requires_grad_() for part in parts], batch.context)
-        on_real, on_fake, on_mixed = scores.view(COPIES, -1)
-        distance = (on_real - on_fake).mean()
-        found = torch.autograd.grad(on_mixed.sum() - distance, [*parts, *recording.constants])
-
-        with torch.no_grad():
-            penalties, directions = zip(
-                *(_penalty(slope.chunk(COPIES)[-1]) for slope in found[: len(parts)]), strict=True
-            )
-            tangent = Tangent(recording)
-            with tangent.active():
-                self.critic(directions, batch.context)
-            optimiser = self.optimisers["critic"]
-            optimiser.update([tangent.gradients[parameter] for parameter in optimiser.parameters])
-            return distance.detach(), torch.stack(penalties).sum()
-
-
-def _penalty(slope: Tensor) -> tuple[Tensor, Tensor]:
-    """10 mean((|slope| - 1)^2) over the rows, and its derivative in `slope`."""
-    norm = torch.linalg.vector_norm(
-        slope, dim=tuple(range(1, slope.dim())), keepdim=True, dtype=torch.float32
-    )
-    excess = norm - 1
-    factor = excess / norm.clamp(min=1e-12) * (2 * PENALTY_WEIGHT / len(slope))
-    return PENALTY_WEIGHT * excess.square().mean(), (slope * factor).to(slope.dtype)
+        copies = zip(batch.real, fake, batch.mixed(fake), strict=True)
+        parts = [torch.cat(three).to(self.dtype) for three in copies]
+        distance, penalty, gradients = critic_gradients(
+            self.kernels, self.critic, parts, batch.context, PENALTY_WEIGHT
+        )
+        optimiser = self.optimisers["critic"]
+        optimiser.update([gradients[parameter] for parameter in optimiser.parameters])
+        return distance, penalty
