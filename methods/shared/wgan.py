@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from roofbench.methods.kernels import kernels_for
 from roofbench.methods.kernels.critic import critic_gradients
+from roofbench.methods.kernels.linearity import check_piecewise_linear
 from roofbench.methods.kernels.tape import Tuned
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.optimiser import Optimiser
@@ -71,6 +72,7 @@ class WganStep(Step):
         self.generator, self.batches, self.dtype = generator, batches, random.dtype
         self.kernels = kernels_for(random.device, random.dtype)
         self.critic = critic.to(random.device).requires_grad_(False)
+        self._checked = False
         self.cooling, self.full_rates = cooling, (rate, rate * critic_lead)
         adam = partial(Optimiser, betas=betas, dtype=random.dtype, relative=relative_rates)
         super().__init__(
@@ -87,6 +89,9 @@ class WganStep(Step):
                     rate * ((1 - optimiser.updates / self.count) / self.cooling).clamp(max=1)
                 )
         batch = self.batches()
+        if not self._checked:  # here, since a batch drawn sooner would change the run's random numbers
+            check_piecewise_linear(self.critic, batch.real, batch.context)
+            self._checked = True
         with Tuned(self.kernels).active():
             # The critic's update leaves the generator as it is, so one pass serves both updates.
             fake = self.generator(batch.noise, batch.context)

@@ -18,10 +18,10 @@ from tests.methods.test_wgan_step import assert_fits_a_cuda_graph, assert_matche
 CPU = torch.device("cpu")
 
 
-def smoke_step(**settings):
+def smoke_step(dtype=torch.float32, **settings):
     torch.manual_seed(0)
     run = plan_run("house-gan", PLANS[:100], "unused", "smoke", settings=settings)
-    return next(run.model_type(run.settings, run.counts).stages(run.items, Random(0)))
+    return next(run.model_type(run.settings, run.counts).stages(run.items, Random(0, dtype=dtype)))
 
 
 def test_the_networks_have_the_papers_layers():
@@ -37,7 +37,7 @@ def test_the_networks_have_the_papers_layers():
 
 
 def test_losses_and_gradients_are_those_of_a_textbook_step():
-    step = smoke_step()
+    step = smoke_step(torch.float64)
     step.__class__ = WganStep  # without the logged compatibility
     assert_matches_textbook(step)
 

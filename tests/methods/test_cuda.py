@@ -35,7 +35,7 @@ def losses(repeater, times=3):
 
 @pytest.mark.parametrize("name", PAPER_METHODS)
 def test_the_step_matches_a_textbook_one(name):
-    assert_matches_textbook(steps_of(name, device="cuda")[-1])
+    assert_matches_textbook(steps_of(name, dtype=torch.float64, device="cuda")[-1])
 
 
 @pytest.mark.parametrize("name", ["pq-net-relation", "house-gan", "roof-gan"])

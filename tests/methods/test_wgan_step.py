@@ -1,12 +1,18 @@
+from functools import partial
+
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from roofbench.benchmarks.baselines.textbook_wgan import TextbookStep
+from roofbench.errors import RoofbenchError
 from roofbench.methods import method_modules
 from roofbench.methods.kernels.plain import Kernels
+from roofbench.methods.pq_net import CodeGenerator
+from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.graphs import Graphs, count_mix
-from roofbench.methods.shared.optimiser import _flat
+from roofbench.methods.shared.layers import Dense
+from roofbench.methods.shared.wgan import Batch, WganStep
 from tests.methods.support import PAPER_METHODS, built, steps_of
 
 
@@ -27,55 +33,67 @@ def test_every_batch_has_the_datasets_mix_of_counts():
     assert count_mix({2: 1000, 7: 1}, 4) == [2, 2, 2, 7]
 
 
+def in_float64(batch):
+    real, mixing = ([one.double() for one in group] for group in (batch.real, batch.mixing))
+    return batch._replace(real=real, mixing=mixing)
+
+
 def assert_matches_textbook(tuned):
-    # Fresh networks are nearly flat: that would hide a wrong penalty, and leave maxima to be decided by
-    # rounding.
-    for optimiser in tuned.optimisers.values():
-        optimiser.master.mul_(2.2)
-    # Adam's first update is the gradient's sign, which rounding flips: compare at a rate that moves nothing.
-    for optimiser in tuned.optimisers.values():
-        optimiser.rate.fill_(1e-12)
-    textbook, draw = TextbookStep(tuned), tuned.batches
-    for _ in range(20):
-        batch = draw()
-        tuned.batches = textbook.batches = lambda batch=batch: batch
-        expected, found = textbook(), tuned()
-        assert {name: loss.item() for name, loss in found.items()} == pytest.approx(
-            expected, rel=1e-4, abs=1e-5
-        )
-        worst = max(gradient_errors(tuned, textbook))
-        if worst < 1e-4:
-            return
-        # Where rounding puts one activation across its kink, any two fp32 gradients differ by more.
-        assert worst < 5e-2
-    pytest.fail("no batch gave the textbook's gradients to 1e-4")
-
-
-def gradient_errors(tuned, textbook):
-    """Relative, for each weight and bias."""
+    """One step of each in float64, where no rounding moves an activation across its kink."""
+    batch, gradients = in_float64(tuned.batches()), {}
+    tuned.batches = lambda: batch
     for name, optimiser in tuned.optimisers.items():
-        floor = 1e-2 * optimiser.gradient.norm()  # some gradients cancel to exactly 0
-        for ours, theirs in zip(
-            optimiser._gradient_pieces, getattr(textbook, name).parameters(), strict=True
+        optimiser.working.mul_(2.2)  # fresh networks are nearly flat, which would hide a wrong penalty
+        optimiser.rate.zero_()
+        optimiser.update = partial(gradients.__setitem__, name)
+    textbook = TextbookStep(tuned)
+    expected = textbook()
+    assert {name: loss.item() for name, loss in tuned().items()} == pytest.approx(expected, rel=1e-10)
+    for network in ("generator", "critic"):
+        for ours, (name, theirs) in zip(
+            gradients[network], getattr(textbook, network).named_parameters(), strict=True
         ):
-            yield ((ours - _flat(theirs.grad)).norm() / (theirs.grad.norm() + floor)).item()
+            # The floor is for the last layers' biases, whose gradients cancel to 0.
+            assert (ours - theirs.grad).norm() <= 1e-9 * theirs.grad.norm() + 1e-13, (network, name)
 
 
 @pytest.mark.parametrize("name", PAPER_METHODS)
 def test_losses_and_gradients_are_those_of_a_textbook_step(name):
-    assert_matches_textbook(steps_of(name, batch=4)[-1])
+    assert_matches_textbook(steps_of(name, dtype=torch.float64, batch=4)[-1])
 
 
 def test_updates_are_those_of_a_textbook_step():
-    (tuned,) = steps_of("roof-gan")
-    batches = [tuned.batches() for _ in range(3)]
+    (tuned,) = steps_of("roof-gan", dtype=torch.float64, batch=4)
+    batches = [in_float64(tuned.batches()) for _ in range(3)]
     tuned.batches = iter(batches).__next__
     textbook = TextbookStep(tuned, batches=iter(batches).__next__)
-    for _ in batches:
-        found, expected = tuned(), textbook()
-        # Not the generator's loss: the scores' biases have no gradient, so Adam moves them as rounding says.
-        for name in ("distance", "penalty"):
-            assert found[name].item() == pytest.approx(expected[name], rel=1e-3, abs=1e-4)
+    for _ in batches:  # the tuned Adam keeps its weights in fp32
+        assert {name: loss.item() for name, loss in tuned().items()} == pytest.approx(textbook(), rel=1e-4)
+
+
+class SmallCritic(torch.nn.Sequential):
+    def forward(self, parts, context):
+        return super().forward(parts[0]).flatten()
+
+
+def step_with(*middle, dtype=torch.float32):
+    random = Random(0, dtype=dtype)
+    batch = Batch((random.normal(6, 4),), (random.uniform(6),), random.normal(6, 3))
+    critic = SmallCritic(Dense(4, 8, slope=0.1), *middle, Dense(8, 1))
+    return WganStep(1, CodeGenerator(3, 8, 4), critic, lambda: batch, random, 1e-3)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_critic_whose_gradients_would_be_wrong_is_refused(dtype):
+    torch.manual_seed(0)
+    nn = torch.nn
+    for between in (nn.Tanh(), nn.SiLU(), nn.LeakyReLU(0.2), nn.LayerNorm(8, elementwise_affine=False)):
+        with pytest.raises(RoofbenchError, match=r"SmallCritic .* not piecewise linear"):
+            step_with(between, dtype=dtype)()
+    for layers in ([nn.Linear(8, 8)], [Dense(8, 8)] * 2):
+        with pytest.raises(RoofbenchError, match=r"1\.weight must belong to a layer"):
+            step_with(*layers, dtype=dtype)()
+    assert step_with(nn.AvgPool1d(3, 1, 1), dtype=dtype)()["penalty"] > 0
 
 
 class Operations(TorchDispatchMode):
