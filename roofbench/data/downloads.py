@@ -66,14 +66,16 @@ def _read_sga21(archive: Path, houses: int) -> list[Roof]:
 def _read_sga21_meshes(archive: Path, houses: int) -> list[Surface]:
     from roofbench.data.importing.read.surfaces import roof_surface
 
-    def rounded(facet: Facet) -> Facet:
-        """To a micrometre, and with no -0.0, so that the digest does not rest on a processor's last bits."""
-        return Facet(tuple(np.round(ring, 6) + 0.0 for ring in facet.rings))
-
     read = map(roof_surface, _sga21_buildings(archive, houses))
-    meshes = [Surface(one.id, tuple(map(rounded, one.facets))) for one in read if isinstance(one, Surface)]
+    meshes = [_rounded(one) for one in read if isinstance(one, Surface)]
     _check_count(len(meshes), houses)
     return meshes
+
+
+def _rounded(mesh: Surface) -> Surface:
+    """To a micrometre, and with no -0.0, so that the digest does not rest on a processor's last bits."""
+    facets = (Facet(tuple(np.round(ring, 6) + 0.0 for ring in facet.rings)) for facet in mesh.facets)
+    return Surface(mesh.id, tuple(facets), round(mesh.warp, 6))
 
 
 def _read_authors(archive: Path, houses: int) -> list[Roof]:

@@ -60,25 +60,30 @@ def shapes_digest(shapes: Iterable[Shape]) -> str:
 def _shape_digest(shape: Shape) -> str:
     if isinstance(shape, Roof):
         return roofs_digest([shape])
-    return digest(*(ring.astype("<f8").tobytes() for facet in shape.facets for ring in facet.rings))
+    rings = [ring.astype("<f8").tobytes() for facet in shape.facets for ring in facet.rings]
+    return digest(*rings, float(shape.warp)) if shape.warp else digest(*rings)
 
 
 def shape_to_json(shape: Shape) -> dict[str, Any]:
     """Refuses a mesh that could not be read back."""
     if isinstance(shape, Roof):
         return roof_to_json(shape)
-    facets = facets_to_json(shape.facets)
+    value: dict[str, Any] = {"id": shape.id, "facets": facets_to_json(shape.facets)}
+    if shape.warp:
+        value["warp"] = float(shape.warp)
     try:
-        facets_from_json(facets)
+        shape_from_json(value)
     except RoofbenchError as error:
         raise RoofbenchError(f"the mesh {shape.id[:80]!r} cannot be stored: {error}") from error
-    return {"id": shape.id, "facets": facets}
+    return value
 
 
 def shape_from_json(value: Any, default_id: str = "") -> Shape:
     if not _is_mesh(value):
         return roof_from_json(value, default_id)
-    return Surface(checked_id(value.get("id", default_id)), facets_from_json(value["facets"]))
+    if (warp := _number(value.get("warp", 0), "warp")) < 0:
+        raise RoofbenchError(f"warp is a distance, and cannot be {warp:g}")
+    return Surface(checked_id(value.get("id", default_id)), facets_from_json(value["facets"]), warp)
 
 
 def _is_mesh(value: Any) -> bool:

@@ -44,12 +44,13 @@ def disguised(mesh, seed):
 
 
 def test_meshes_and_primitives_come_back_exactly(tmp_path):
-    shapes = [disguised(MESHES[0], 0), FLAT, ROOFS[1]]
+    shapes = [replace(disguised(MESHES[0], 0), warp=0.01), FLAT, ROOFS[1]]
     write_shapes(path := tmp_path / "shapes.txt", shapes)
     read = read_shapes(path)
     assert [one.id for one in read] == [one.id for one in shapes] and read[2] == ROOFS[1]
     assert np.array_equal(read[1].facets[0].rings, FLAT.facets[0].rings)
     assert shapes_digest(read) == shapes_digest(shapes) != shapes_digest(shapes[::-1])
+    assert read[0].warp == 0.01 and shapes_digest(read[:1]) != shapes_digest([replace(read[0], warp=0)])
     assert shapes_digest(ROOFS) == roofs_digest(ROOFS)
     with pytest.raises(RoofbenchError, match="line 1: holds a mesh, but primitives are needed"):
         read_roofs(path)
