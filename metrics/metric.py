@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 ROOFS = "roofs"
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,13 @@ class Job:
     fid_references: int | None
     backbone: str
     device: str
+    _found: dict[Callable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, work: Callable[["Job"], Result]) -> Result:
+        """What `work` gives for this job, worked out once however many metrics ask."""
+        if work not in self._found:
+            self._found[work] = work(self)
+        return self._found[work]
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,19 @@
 """How far the samples lie from the training roofs, beside how far real unseen roofs do."""
 
-import numpy as np
-
 from roofbench.metrics.metric import Job, Measured, Metric, Value
-from roofbench.metrics.rmmd import distances_to
+from roofbench.metrics.rmmd import to_training, unfit_in
 from roofbench.roofs.roof import Roof
 
 
 def measure(job: Job) -> Measured:
     from roofbench.roofs.twins import has_twin
 
-    held_out, own = np.split(distances_to(job.train, [*job.references, *job.samples]), [len(job.references)])
+    held_out, own = job.once(to_training)
     if not job.samples:
         return Measured(None, (held_out.mean(), None))
     no_meshes = all(isinstance(shape, Roof) for shape in (*job.samples, *job.train))
-    return Measured(
-        own.mean(), (held_out.mean(), has_twin(job.samples, job.train).mean() if no_meshes else None)
-    )
+    near_copies = has_twin(job.samples, job.train).mean() if no_meshes else None
+    return Measured(own.mean(), (held_out.mean(), near_copies), about=job.once(unfit_in))
 
 
 METRIC = Metric(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from roofbench.errors import RoofbenchError
 from roofbench.metrics.metric import Job, Measured, Metric
+from roofbench.metrics.released.fitness import unfitness
 from roofbench.roofs.surface import Shape
 from roofbench.roofs.symmetry import SYMMETRIES, turned
 
@@ -29,12 +30,15 @@ def nearest_samples(references: Sequence[Shape], samples: Sequence[Shape]) -> "N
     return Index(samples).nearest([views_of(reference) for reference in references])
 
 
-def distances_to(real: Sequence[Shape], shapes: Sequence[Shape]) -> NDArray[np.float64]:
-    """Each shape's distance to the nearest real roof, which may take any symmetry as in RMMD."""
+def distances_to(
+    real: Sequence[Shape], shapes: Sequence[Shape], ignored: Sequence[Sequence[int]] = ()
+) -> NDArray[np.float64]:
+    """Each shape's distance to the nearest real roof in any symmetry, but for those that it is to ignore."""
     from roofbench.metrics.released.search import Index
 
     index = Index(view for roof in real for view in views_of(roof))
-    return index.nearest([[shape] for shape in shapes]).distance
+    views = [[len(SYMMETRIES) * roof + view for roof in roofs for view in SYMMETRIES] for roofs in ignored]
+    return index.nearest([[shape] for shape in shapes], views).distance
 
 
 def all_distances(references: Sequence[Shape], samples: Sequence[Shape]) -> NDArray[np.float64]:
@@ -49,12 +53,28 @@ def all_distances(references: Sequence[Shape], samples: Sequence[Shape]) -> NDAr
 
 
 def views_of(shape: Shape) -> list[Shape]:
+    from roofbench.roofs.raster import as_rasterised
+
+    shape = as_rasterised(shape)
     return [turned(shape, symmetry) for symmetry in SYMMETRIES]
 
 
+def nearest_in(job: Job) -> "Nearest":
+    return nearest_samples(job.references, job.samples)
+
+
+def to_training(job: Job) -> list[NDArray[np.float64]]:
+    """The distances to the nearest training roof: from each reference, and from each sample."""
+    return np.split(distances_to(job.train, [*job.references, *job.samples]), [len(job.references)])
+
+
+def unfit_in(job: Job) -> dict[str, str]:
+    return unfitness(samples=job.samples, references=job.references)
+
+
 def measure(job: Job) -> Measured:
-    distance, sample, symmetry = nearest_samples(job.references, job.samples)
-    about = {"nearest": sample.tolist(), "symmetry": symmetry.tolist()}
+    distance, sample, symmetry = job.once(nearest_in)
+    about = {"nearest": sample.tolist(), "symmetry": symmetry.tolist(), **job.once(unfit_in)}
     return Measured(distance.mean(), per_reference=distance.tolist(), about=about)
 
 

@@ -6,8 +6,11 @@ from roofbench.roofs.symmetry import scattered
 
 def measure(job: Job) -> Measured:
     from roofbench.metrics.exact import exact_rmmd
+    from roofbench.roofs.recovery import recovered
 
-    value, costs = exact_rmmd(job.references, scattered(job.samples))
+    # Primitives lose their finest detail as meshes do, so that a roof scores the same as its export.
+    references, samples = ([recovered(shape) for shape in side] for side in (job.references, job.samples))
+    value, costs = exact_rmmd(references, scattered(samples))
     return Measured(value, per_reference=costs.tolist())
 
 

@@ -17,7 +17,7 @@ from roofbench.metrics.exact.matching import (
     lower_bounds,
     match_models,
 )
-from roofbench.metrics.threads import in_threads
+from roofbench.metrics.shared.threads import in_threads
 from roofbench.roofs.polygons import corners_of, resolution_of, surface_of
 from roofbench.roofs.surface import Shape, Surface
 from roofbench.roofs.symmetry import SYMMETRIES, turned
@@ -108,7 +108,7 @@ def _by_geometry(model: _Model) -> bytes:
 
 def _model(shape: Shape) -> _Model:
     surface = surface_of(shape)
-    rings = _true_corners(surface) if surface is shape else [facet.rings for facet in surface.facets]
+    rings = _true_corners(surface) if type(shape) is Surface else [facet.rings for facet in surface.facets]
     kept = np.array([index for index, own in enumerate(rings) if own], np.int64)
     if not len(kept):
         return _Model(b"", kept, kept, np.empty((0, 3)))

@@ -14,7 +14,7 @@ from tqdm import tqdm
 from roofbench.errors import RoofbenchError
 from roofbench.metrics.inception.backbones import PYTORCH_FID, TIMM, backbone_name, load_weights
 from roofbench.metrics.inception.cache import FeatureCache, image_key
-from roofbench.metrics.threads import in_threads, thread_count
+from roofbench.metrics.shared.threads import in_threads, thread_count
 
 Image = NDArray[np.uint8]
 Batch = dict[str, Image]

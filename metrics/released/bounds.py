@@ -6,15 +6,14 @@ No two facets keep the same partner, so together they save at most the sum of ei
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite.ir import FunctionType
-from numba import float32, njit
-from numba.extending import intrinsic
+from numba import njit
 from numpy.typing import NDArray
 
 from roofbench.metrics.released.packing import LEAST_PENALTY, Corners
+from roofbench.metrics.shared.simd import least as _min
 
 SLACK = 1e-3
 """Taken off every bound, for the rounding of fp32."""
@@ -71,20 +70,6 @@ def lower_bounds(queries: Corners, query: int, others: Corners, lanes: Lanes) ->
     saved = np.minimum(own.sum(0), theirs)
     shares = 1 / max(len(own), 1) + 1 / np.maximum(np.diff(others.first_facet), 1)
     return np.where(others.penalty > TALLEST, 0, (2 * LEAST_PENALTY - saved * shares) / 4 - SLACK)
-
-
-def _define_min(_: Any, one: Any, other: Any) -> Any:
-    """`min` itself compiles to a masked store, which AMD processors take many times longer over."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = values[0].type
-        function = builder.module.declare_intrinsic("llvm.minnum", [kind], FunctionType(kind, [kind, kind]))
-        return builder.call(function, values, fastmath=("fast",))
-
-    return float32(float32, float32), generate
-
-
-_min: Any = intrinsic(_define_min)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

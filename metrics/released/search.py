@@ -1,6 +1,7 @@
 """The nearest of many roofs by the released distance. It is exact: bounds skip only what cannot win."""
 
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from tqdm import tqdm
 from roofbench.metrics.released.bounds import Lanes, in_lanes, lower_bounds
 from roofbench.metrics.released.matching import distance
 from roofbench.metrics.released.packing import LEAST_PENALTY, Corners, Described, describe, pack
-from roofbench.metrics.threads import in_threads
+from roofbench.metrics.shared.threads import in_threads
 from roofbench.roofs.surface import Shape
 
 SHELF = 1024
@@ -26,7 +27,7 @@ class Nearest(NamedTuple):
 
 
 class _Shelf(NamedTuple):
-    numbers: list[int]
+    numbers: NDArray[np.int64]
     facets: range
     corners: Corners
     lanes: Lanes
@@ -44,16 +45,19 @@ class Index:
         for first in range(0, len(entries), SHELF):
             numbers, roofs = zip(*entries[first : first + SHELF], strict=True)
             facets, corners = range(len(roofs[0].counts), len(roofs[-1].counts) + 1), pack(roofs)
-            self._shelves.append(_Shelf(list(numbers), facets, corners, in_lanes(corners)))
+            self._shelves.append(_Shelf(np.array(numbers), facets, corners, in_lanes(corners)))
 
-    def nearest(self, queries: Sequence[Sequence[Shape]]) -> Nearest:
-        """Each query is one or more views of a roof. Ties go to the earlier view, then the earlier roof."""
-        results = in_threads(self._nearest, queries)
+    def nearest(self, queries: Sequence[Sequence[Shape]], ignored: Sequence[Sequence[int]] = ()) -> Nearest:
+        """Each query is one or more views of a roof. Ties go to the earlier view, then the earlier roof.
+
+        `ignored` holds, for each query, the numbers of the roofs that it may not find.
+        """
+        results = in_threads(lambda pair: self._nearest(*pair), zip_longest(queries, ignored, fillvalue=()))
         found = tqdm(results, "Nearest roofs", len(queries), unit="roof", delay=2, leave=False, disable=None)
         distances, views, numbers = zip(*found, strict=True)
         return Nearest(np.array(distances), np.array(numbers), np.array(views))
 
-    def _nearest(self, shapes: Sequence[Shape]) -> tuple[float, int, int]:
+    def _nearest(self, shapes: Sequence[Shape], ignored: Sequence[int]) -> tuple[float, int, int]:
         views = pack([describe(shape) for shape in shapes])
         visits = sorted(
             (_count_bound(facets, shelf.facets), view, place)
@@ -66,6 +70,8 @@ class Index:
                 break
             numbers, _, corners, lanes = self._shelves[place]
             bounds = lower_bounds(views, view, corners, lanes)
+            if ignored:
+                bounds[np.isin(numbers, ignored)] = np.inf
             while bounds[roof := int(bounds.argmin())] <= best[0] and np.isfinite(bounds[roof]):
                 best = min(best, (distance(views, view, corners, roof), view, numbers[roof]))
                 bounds[roof] = np.inf

@@ -11,8 +11,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 from roofbench.roofs.roof import CANVAS, COPLANAR_TOLERANCE, HEIGHT_TIE, PIXEL, Roof
-from roofbench.roofs.surface import Shape
+from roofbench.roofs.surface import Recovered, Shape, Surface
 from roofbench.roofs.surface_raster import draw_surface
+from roofbench.roofs.symmetry import AnyShape
 
 LONG_SIDE = 63.5
 """Pixels that the bounding box's long side is scaled to. It then runs from 0 to this."""
@@ -35,7 +36,21 @@ class Raster(NamedTuple):
 def rasterise(shape: Shape) -> Raster:
     if isinstance(shape, Roof):
         return Raster(*_draw_primitives(*_sides_and_pitches(shape)))
-    return Raster(*draw_surface(shape, LONG_SIDE))
+    surface = as_rasterised(shape)
+    height, plane, gradients = draw_surface(surface, LONG_SIDE)
+    if isinstance(surface, Recovered):
+        _fill_cracks(height, plane)
+        _fill_cracks(height.T, plane.T)
+    return Raster(height, plane, gradients)
+
+
+def as_rasterised(shape: AnyShape) -> AnyShape | Recovered:
+    """A mesh is drawn as it is if primitives could have made it, and otherwise without its noise."""
+    if not isinstance(shape, Surface) or isinstance(shape, Recovered):
+        return shape
+    from roofbench.roofs.recovery import is_square, recovered
+
+    return shape if is_square(shape) else recovered(shape)
 
 
 def normal_image(shape: Shape) -> NDArray[np.uint8]:
@@ -45,6 +60,13 @@ def normal_image(shape: Shape) -> NDArray[np.uint8]:
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     colours = np.round(255 * (normals + 1) / 2)
     return np.vstack((colours, (255, 255, 255))).astype(np.uint8)[raster.plane]
+
+
+def _fill_cracks(height: NDArray[np.float64], plane: NDArray[np.int32]) -> None:
+    """An empty pixel between two of the roof, in one column, takes after the upper one."""
+    rows, columns = np.nonzero((plane[1:-1] < 0) & (plane[:-2] >= 0) & (plane[2:] >= 0))
+    plane[rows + 1, columns] = plane[rows, columns]
+    height[rows + 1, columns] = (height[rows, columns] + height[rows + 2, columns]) / 2
 
 
 def _sides_and_pitches(roof: Roof) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

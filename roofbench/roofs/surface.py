@@ -28,5 +28,11 @@ class Surface:
     """How far the faces that it was read from lay off these facets: the root mean square, in metres."""
 
 
+class Recovered(Surface):
+    """A surface without its noise, from `recovery.recovered`. Hairline cracks may part its facets."""
+
+    __slots__ = ()
+
+
 Shape = Roof | Surface
 """Anything that can be scored or drawn."""

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from roofbench.cli import main
 from roofbench.files import digest, read_record
 from roofbench.metrics import fid, metrics_of
-from roofbench.metrics.threads import thread_count
+from roofbench.metrics.shared.threads import thread_count
 from roofbench.roofs.file import roofs_digest
 from tests.metrics.support import GOLDEN, SAMPLES
 
