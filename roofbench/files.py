@@ -82,3 +82,8 @@ def cache_folder(name: str) -> Path:
     import platformdirs
 
     return Path(os.environ.get("ROOFBENCH_CACHE") or platformdirs.user_cache_dir("roofbench")) / name
+
+
+def spreadsheet_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -10,7 +10,9 @@ from roofbench.cli._inputs import spare
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=".obj, .glb or .city.json"
 )
-@click.option("--keep-positions", is_flag=True, help="Leave each house where its roof is, not in rows.")
+@click.option(
+    "--keep-positions", is_flag=True, help="Leave each house where it is or was imported from, not in rows."
+)
 def command(roofs: Path, out: Path, keep_positions: bool) -> None:
     """Write roofs as watertight houses in OBJ, GLB or CityJSON.
 

@@ -1,5 +1,6 @@
 """The named datasets that are not ours to ship: downloaded, checked, fitted and cached."""
 
+import math
 import sys
 import zipfile
 from collections.abc import Callable, Sequence
@@ -58,7 +59,10 @@ def _read_sga21(archive: Path, houses: int) -> list[Roof]:
     from roofbench.data.importing.tally import Tally
 
     tally = Tally()
-    roofs = list(fitted_roofs(_sga21_buildings(archive, houses), Thresholds(), tally))
+    # Pinned, as results are published on these roofs. Their heights were not measured, and are not tested.
+    published = Thresholds(iou=0.95, facing=0.92, fewest=2, most=5, height=math.inf)
+    fitted = fitted_roofs(_sga21_buildings(archive, houses), published, tally)
+    roofs = [Roof(roof.id, roof.primitives) for roof in fitted]
     print(tally, file=sys.stderr)
     return roofs
 

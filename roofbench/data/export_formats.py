@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from roofbench.data.reference_systems import ReferenceSystem
 from roofbench.roofs.mesh import KINDS, Kind, Solid
 
 DECIMALS = 6
@@ -107,7 +108,8 @@ def write_glb(houses: Sequence[House], file: BinaryIO) -> None:
     file.write(struct.pack("<I4s", len(data), b"BIN\0") + data)
 
 
-def write_cityjson(houses: Sequence[House], file: BinaryIO) -> None:
+def write_cityjson(houses: Sequence[House], file: BinaryIO, system: ReferenceSystem | None = None) -> None:
+    """With a `system`, each house's `z_up` is in its coordinates."""
     buildings, first = {}, 0
     for house in houses:
         geometry = _city_geometry(house.solid, first)
@@ -119,12 +121,14 @@ def write_cityjson(houses: Sequence[House], file: BinaryIO) -> None:
         first += len(house.z_up)
     points = np.concatenate([house.z_up for house in houses])
     origin = np.floor(points.min(axis=0))
+    decimals = np.array([DECIMALS + 5 * bool(system and system.is_geographic)] * 2 + [DECIMALS])
     model = {
         "type": "CityJSON",
         "version": "2.0",
-        "transform": {"scale": [1 / 10**DECIMALS] * 3, "translate": origin.tolist()},
+        "transform": {"scale": (1 / 10**decimals).tolist(), "translate": origin.tolist()},
+        **({"metadata": {"referenceSystem": system.url}} if system else {}),
         "CityObjects": buildings,
-        "vertices": np.rint((points - origin) * 10**DECIMALS).astype(np.int64).tolist(),
+        "vertices": np.rint((points - origin) * 10**decimals).astype(np.int64).tolist(),
     }
     file.write(_compact(model) + b"\n")
 

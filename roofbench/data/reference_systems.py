@@ -66,6 +66,17 @@ class ReferenceSystem:
         self._area = self._flat.area_of_use
         self._geod = self._flat.get_geod() or pyproj.Geod(ellps="WGS84")
 
+    @property
+    def horizontal(self) -> "ReferenceSystem":
+        """Without the system of heights, if that is a second code."""
+        return reference_system(self.code.partition("+")[0])
+
+    @property
+    def url(self) -> str:
+        """Of `horizontal`, since CityJSON has room for one code."""
+        authority, code = self.horizontal.code.split(":")
+        return f"https://www.opengis.net/def/crs/{authority}/{'1.3' if authority == 'OGC' else 0}/{code}"
+
     def covers(self, point: ArrayLike, north_first: bool = False) -> bool:
         """Whether the point lies in the region that the system is meant for."""
         x, y, *_ = _padded(point)

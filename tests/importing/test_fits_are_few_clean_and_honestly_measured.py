@@ -74,7 +74,8 @@ def test_each_rejection_has_its_reason(tmp_path):
         fit_rings(tmp_path, roof_rings(GABLE) + roof_rings(GABLE, at=(14, 9, 0))).reason == fitting.NOT_VALID
     )
     assert fit_rings(tmp_path, [ring * 1000 for ring in roof_rings()]).reason == fitting.TOO_LARGE
-    assert fit_rings(tmp_path, [ring / 50 for ring in roof_rings()]).reason == fitting.NO_RIDGE
+    assert fit_rings(tmp_path, [ring / 50 for ring in roof_rings()]).reason == fitting.TOO_SMALL
+    assert fit_rings(tmp_path, roof_rings(GABLE)[:1]).reason == fitting.NO_RIDGE
 
 
 def test_the_result_is_the_same_on_any_number_of_cores_and_ids_are_distinct(tmp_path):

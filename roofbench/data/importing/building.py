@@ -1,26 +1,36 @@
 """What every reader yields: a building's polygons, or the reason why it is left out."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from roofbench.data.importing.faces import Faces, Floats
+from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
+from roofbench.data.reference_systems import Frame
 from roofbench.errors import RoofbenchError
 
 MAX_FACES = 100_000
 
 BROKEN = "broken"
+NOT_READ = "not read"
+"""The reason given for a file, not for a building."""
 NO_ROOF_SHAPE = "no roof shape (LoD0 or LoD1)"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Building:
-    """Faces in a roof's frame: metres, x right, y down, then height."""
+    """Its roof's faces: metres from the frame's origin, with x right, y down, then height."""
 
     id: str
     place: str
     faces: Faces
+    frame: Frame
+    ground: float | None = None
+    scale: float | None = 1.0
+    """The metres per unit at which it was read; None if its reference system decided."""
+    system: str = ""
+    north_first: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +43,21 @@ class Rejected:
     detail: str = ""
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.id[:80]!r}: {self.detail or self.reason}"
+        name = "" if self.reason == NOT_READ else f"{self.id[:80]!r}: "
+        return f"{self.place}: {name}{self.detail or self.reason}"
 
 
-def from_z_up(faces: Faces, scale: float) -> Faces:
-    """A map's y runs north and a roof's runs down the page, so that both look alike from above."""
-    return faces.moved(faces.points * (scale, -scale, scale))
+class NotAModelError(RoofbenchError):
+    """A file holds something else, which in a folder or archive is no fault."""
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def check_count(faces: int) -> None:
+    if faces > MAX_FACES:
+        raise BrokenBuildingError(f"it has {faces:,} faces; the limit for one building is {MAX_FACES:,}")
 
 
 def is_in_degrees(points: Floats) -> bool:
@@ -52,7 +71,7 @@ def is_in_degrees(points: Floats) -> bool:
 def degrees_error(place: str) -> RoofbenchError:
     return RoofbenchError(
         f"{place}: the coordinates are degrees of longitude and latitude; "
-        "reproject the model to a system in metres, such as its UTM zone"
+        "give the model its reference system (srsName or referenceSystem), or reproject it to metres"
     )
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from roofbench.errors import RoofbenchError
 
@@ -21,7 +22,7 @@ class BrokenBuildingError(RoofbenchError):
     """One building cannot be used; the rest of its file can."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Faces:
     """Polygons in flat arrays. A face's first ring is its outline and any others are holes."""
 
@@ -32,18 +33,18 @@ class Faces:
     @classmethod
     def of_rings(cls, faces: Sequence[Sequence[Floats]]) -> "Faces":
         rings = list(chain.from_iterable(faces))
-        return cls._checked(np.concatenate(rings) if rings else np.empty((0, 3)), faces)
+        return cls._checked(np.concatenate(rings) if rings else np.empty((0, 3)), *_sizes(faces))
 
     @classmethod
     def of_indices(cls, vertices: Floats, faces: Sequence[Sequence[Sequence[int]]]) -> "Faces":
-        indices = np.array(list(chain.from_iterable(chain.from_iterable(faces))))
-        if not len(indices):
-            raise BrokenBuildingError("it has no faces")
-        if indices.dtype.kind not in "iuf" or indices.ndim != 1 or (indices != indices.round()).any():
-            raise BrokenBuildingError("a face is not a list of vertex numbers")
-        if indices.min() < 0 or indices.max() >= len(vertices):
-            raise BrokenBuildingError(f"a face names a vertex beyond the {len(vertices):,} that exist")
-        return cls._checked(vertices[indices.astype(np.intp)], faces)
+        corners = list(chain.from_iterable(chain.from_iterable(faces)))
+        return cls._checked(_at(vertices, corners), *_sizes(faces))
+
+    @classmethod
+    def of_corners(cls, vertices: Floats, corners: ArrayLike, sizes: ArrayLike) -> "Faces":
+        """Polygons without holes, from their vertex numbers end to end."""
+        sizes = np.asarray(sizes, dtype=np.intp)
+        return cls._checked(_at(vertices, corners), sizes, np.ones_like(sizes))
 
     @classmethod
     def joined(cls, parts: Sequence["Faces"]) -> "Faces":
@@ -51,11 +52,9 @@ class Faces:
         return cls(*(np.concatenate(column) for column in columns))
 
     @classmethod
-    def _checked(cls, points: Floats, faces: Sequence[Sequence[Sequence[int] | Floats]]) -> "Faces":
+    def _checked(cls, points: Floats, ring_sizes: Indices, face_sizes: Indices) -> "Faces":
         if not (np.abs(points) <= MAX_COORDINATE).all():
             raise BrokenBuildingError(f"a coordinate is not a finite number within {MAX_COORDINATE:,.0f}")
-        ring_sizes = np.array([len(ring) for face in faces for ring in face], dtype=np.intp)
-        face_sizes = np.array([len(face) for face in faces if len(face)], dtype=np.intp)
         everything = cls(points, ring_sizes, face_sizes)
         # Published models often hold collapsed rings, which cover nothing.
         has_area = ring_sizes >= 3
@@ -67,33 +66,43 @@ class Faces:
     def __len__(self) -> int:
         return len(self.face_sizes)
 
-    @property
+    @cached_property
     def _face_of_ring(self) -> Indices:
         return np.repeat(np.arange(len(self)), self.face_sizes)
 
-    @property
+    @cached_property
     def _outlines(self) -> Indices:
         return np.cumsum(self.face_sizes) - self.face_sizes
 
-    @property
+    @cached_property
     def _ring_starts(self) -> Indices:
         return np.cumsum(self.ring_sizes) - self.ring_sizes
 
-    @property
+    @cached_property
     def starts(self) -> Indices:
         """Where each face's points begin."""
         return self._ring_starts[self._outlines]
 
-    @property
+    @cached_property
     def face_of_point(self) -> Indices:
         return np.repeat(self._face_of_ring, self.ring_sizes)
 
-    @property
-    def following(self) -> Floats:
+    @cached_property
+    def following_index(self) -> Indices:
         """For each point, the next one round its ring."""
         after, starts = np.arange(1, len(self.points) + 1), self._ring_starts
         after[starts + self.ring_sizes - 1] = starts
-        return self.points[after]
+        return after
+
+    @property
+    def following(self) -> Floats:
+        return self.points[self.following_index]
+
+    def corner_numbers(self) -> Indices:
+        """A number for each point, shared by those in the same place."""
+        order, numbers = np.lexsort(self.points.T), np.zeros(len(self.points), dtype=np.intp)
+        numbers[order[1:]] = np.cumsum(np.diff(self.points[order], axis=0).any(axis=1))
+        return numbers
 
     def moved(self, points: Floats) -> "Faces":
         return Faces(points, self.ring_sizes, self.face_sizes)
@@ -120,13 +129,19 @@ class Faces:
         sizes = np.bincount(self._face_of_ring[kept])
         return Faces(self.points[np.repeat(kept, self.ring_sizes)], self.ring_sizes[kept], sizes[sizes > 0])
 
-    def normals(self) -> Floats:
-        """Each outline's normal by Newell's method: upward whatever the winding, and as long as its area."""
+    def signed_normals(self) -> Floats:
+        """Each outline's normal by Newell's method, as long as its area."""
         a, b = self.points - self.points[0], self.following - self.points[0]
         crossed = a[:, [1, 2, 0]] * b[:, [2, 0, 1]] - a[:, [2, 0, 1]] * b[:, [1, 2, 0]]
-        normals = np.add.reduceat(crossed, self._ring_starts)[self._outlines] / 2
+        return np.add.reduceat(crossed, self._ring_starts)[self._outlines] / 2
+
+    @cached_property
+    def normals(self) -> Floats:
+        """Upward, whatever the winding."""
+        normals = self.signed_normals()
         return np.where(normals[:, 2:] < 0, -normals, normals)
 
+    @cached_property
     def centres(self) -> Floats:
         return np.add.reduceat(self.points, self.starts) / np.bincount(self.face_of_point)[:, None]
 
@@ -139,3 +154,19 @@ class Faces:
         if invalid.any():
             plans[invalid] = shapely.make_valid(plans[invalid], method="structure", keep_collapsed=False)
         return plans
+
+
+def _sizes(faces: Sequence[Sequence[Any]]) -> tuple[Indices, Indices]:
+    ring_sizes = np.array([len(ring) for face in faces for ring in face], dtype=np.intp)
+    return ring_sizes, np.array([len(face) for face in faces if len(face)], dtype=np.intp)
+
+
+def _at(vertices: Floats, corners: ArrayLike) -> Floats:
+    indices = np.asarray(corners)
+    if not len(indices):
+        raise BrokenBuildingError("it has no faces")
+    if indices.dtype.kind not in "iuf" or indices.ndim != 1 or (indices != indices.round()).any():
+        raise BrokenBuildingError("a face is not a list of vertex numbers")
+    if indices.min() < 0 or indices.max() >= len(vertices):
+        raise BrokenBuildingError(f"a face names a vertex beyond the {len(vertices):,} that exist")
+    return vertices[indices.astype(np.intp)]

@@ -77,7 +77,7 @@ def _eaves(slopes: Slopes, edges: _Edges) -> tuple[list[list[_Line]], list[list[
     """By side: eaves that show, and those implied by a facet's plane or mirrored in its ridge."""
     shown: list[list[_Line]] = [[] for _ in SIDES]
     implied: list[list[_Line]] = [[] for _ in SIDES]
-    centres, eaves_height = slopes.faces.centres(), slopes.eaves_height
+    centres, eaves_height = slopes.faces.centres, slopes.eaves_height
     for index in np.flatnonzero(slopes.sides < FLAT):
         side, pitch, area = slopes.sides[index], slopes.pitches[index], slopes.areas[index]
         axis, outward, is_own = side >> 1, 1 if side & 1 else -1, edges.facet == index

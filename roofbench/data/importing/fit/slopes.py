@@ -1,7 +1,8 @@
 """Which way each facet of a surface faces, and how steeply."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -18,7 +19,8 @@ FLAT, OBLIQUE = 4, 5
 DOWNHILL = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)], dtype=float)
 
 
-class Slopes(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Slopes:
     """A surface's facets. `sides` is the side that each faces, or FLAT or OBLIQUE; `pitches` are radians."""
 
     faces: Faces
@@ -28,7 +30,7 @@ class Slopes(NamedTuple):
     sides: Indices
     pitches: Floats
 
-    @property
+    @cached_property
     def eaves_height(self) -> float:
         """The median, by area, of the slopes' lowest points: a porch may be lower."""
         lowest = np.minimum.reduceat(self.faces.points[:, 2], self.faces.starts)
@@ -36,7 +38,7 @@ class Slopes(NamedTuple):
             np.quantile(lowest, 0.5, weights=self.areas * (self.sides < FLAT), method="inverted_cdf")
         )
 
-    @property
+    @cached_property
     def is_drawn(self) -> bool:
         """Square, and with its ridges in the middle, to within rounding: as no traced or surveyed roof is."""
         across, along = np.sort(np.abs(self.planes[:, :2])).T
@@ -52,10 +54,10 @@ class Slopes(NamedTuple):
 
 def slopes_of(surface: Surface) -> Slopes:
     faces = Faces.of_rings([facet.rings for facet in surface.facets])
-    normals, plans = faces.normals(), faces.plans()
+    normals, plans = faces.normals, faces.plans()
     steepness = np.hypot(normals[:, 0], normals[:, 1])
     toward = normals[:, :2] @ DOWNHILL.T
     is_square = toward.max(axis=1) >= math.cos(math.radians(FACING_DEGREES)) * steepness
     sides = np.where(is_sloped(normals), np.where(is_square, toward.argmax(axis=1), OBLIQUE), FLAT)
-    planes = planes_through(normals, faces.centres())
+    planes = planes_through(normals, faces.centres)
     return Slopes(faces, plans, shapely.area(plans), planes, sides, np.arctan2(steepness, normals[:, 2]))

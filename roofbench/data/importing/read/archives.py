@@ -22,6 +22,11 @@ MAX_MEMBERS = 1_000_000
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK"
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+_HIDDEN = "it is hidden"
+
+Wanted = Callable[[PurePosixPath], bool]
+PassOver = Callable[[str, str], None]
+"""Is told the place of each file that is not read, and why."""
 
 
 class FileLimitError(RoofbenchError):
@@ -78,12 +83,21 @@ class _Metered(io.RawIOBase):
         return len(data)
 
 
-def members(path: Path, is_wanted: Callable[[PurePosixPath], bool]) -> Iterator[Member]:
+def members(path: Path, is_wanted: Wanted, pass_over: PassOver = lambda place, why: None) -> Iterator[Member]:
     """The file itself, or the wanted files inside it in order of name. Nothing is written to disk."""
     if path.is_dir():
-        for inner in sorted(path.rglob("*")):
-            if inner.is_file() and _holds_wanted(PurePosixPath(inner.relative_to(path)), is_wanted):
-                yield from members(inner, is_wanted)
+        for inner in sorted(path.iterdir()):
+            name = PurePosixPath(inner.name)
+            if inner.is_file():
+                why = _why_not(name, is_wanted)
+            elif inner.is_dir() and not inner.is_symlink():
+                why = _HIDDEN if _is_hidden(name) else ""
+            else:
+                why = "a link to a folder or to nothing, or a pipe; name it by itself to read it"
+            if not why:
+                yield from members(inner, is_wanted, pass_over)
+            elif not inner.name.startswith(".partial-"):  # our own output, being written
+                pass_over(str(inner), why)
         return
 
     def beside(name: str) -> bytes:
@@ -95,7 +109,8 @@ def members(path: Path, is_wanted: Callable[[PurePosixPath], bool]) -> Iterator[
 
     allowance = Allowance(max(MIN_ALLOWANCE, MAX_EXPANSION * path.stat().st_size))
     with path.open("rb") as file:
-        yield from _unpacked(Member(str(path), PurePosixPath(path.name), file, allowance, beside), is_wanted)
+        member = Member(str(path), PurePosixPath(path.name), file, allowance, beside)
+        yield from _unpacked(member, is_wanted, pass_over)
 
 
 def open_zip(stream: IO[bytes], place: str, allowance: Allowance) -> zipfile.ZipFile:
@@ -115,7 +130,7 @@ def open_zip(stream: IO[bytes], place: str, allowance: Allowance) -> zipfile.Zip
     return archive
 
 
-def _unpacked(member: Member, is_wanted: Callable[[PurePosixPath], bool], depth: int = 0) -> Iterator[Member]:
+def _unpacked(member: Member, is_wanted: Wanted, pass_over: PassOver, depth: int = 0) -> Iterator[Member]:
     start = member.stream.peek(2)[:2]
     # Some mesh formats are zip archives themselves.
     is_zip = member.suffix == ".zip" or (start == _ZIP and not is_wanted(member.name))
@@ -124,8 +139,8 @@ def _unpacked(member: Member, is_wanted: Callable[[PurePosixPath], bool], depth:
         return
     if depth == MAX_NESTING:
         raise FileLimitError(f"{member.place}: archives are nested deeper than the limit of {MAX_NESTING}")
-    for inner in _zipped(member, is_wanted) if is_zip else [_gunzipped(member)]:
-        yield from _unpacked(inner, is_wanted, depth + 1)
+    for inner in _zipped(member, is_wanted, pass_over) if is_zip else [_gunzipped(member)]:
+        yield from _unpacked(inner, is_wanted, pass_over, depth + 1)
 
 
 def _gunzipped(member: Member) -> Member:
@@ -133,7 +148,7 @@ def _gunzipped(member: Member) -> Member:
     return replace(member, name=_without_gz(member.name), stream=io.BufferedReader(stream))
 
 
-def _zipped(member: Member, is_wanted: Callable[[PurePosixPath], bool]) -> Iterator[Member]:
+def _zipped(member: Member, is_wanted: Wanted, pass_over: PassOver) -> Iterator[Member]:
     seekable = member.stream if member.stream.seekable() else io.BytesIO(member.whole())
     archive = open_zip(seekable, member.place, member.allowance)
 
@@ -152,13 +167,25 @@ def _zipped(member: Member, is_wanted: Callable[[PurePosixPath], bool]) -> Itera
         def beside(other: str, folder: PurePosixPath = name.parent) -> bytes:
             return _whole(opened(archive.getinfo(posixpath.normpath(folder / other))), member.place)
 
-        if not entry.is_dir() and _holds_wanted(name, is_wanted):
+        if entry.is_dir():
+            continue
+        if why := _why_not(name, is_wanted):
+            pass_over(f"{member.place}/{name}", why)
+        else:
             yield Member(f"{member.place}/{name}", name, opened(entry), member.allowance, beside)
 
 
-def _holds_wanted(name: PurePosixPath, is_wanted: Callable[[PurePosixPath], bool]) -> bool:
-    is_hidden = any(part.startswith((".", "__MACOSX")) and part != ".." for part in name.parts)
-    return not is_hidden and (name.suffix.lower() == ".zip" or is_wanted(_without_gz(name)))
+def _why_not(name: PurePosixPath, is_wanted: Wanted) -> str:
+    if _is_hidden(name):
+        return _HIDDEN
+    is_read = _without_gz(name).suffix.lower() == ".zip" or is_wanted(_without_gz(name))
+    return (
+        "" if is_read else f"{name.suffix or 'a name with no suffix'} is not a format of model that is read"
+    )
+
+
+def _is_hidden(name: PurePosixPath) -> bool:
+    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in name.parts)
 
 
 def _without_gz(name: PurePosixPath) -> PurePosixPath:

@@ -2,38 +2,47 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from lxml import etree
-from lxml.etree import _Element as Element
 
-from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, Building, Rejected, from_z_up
+from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, NotAModelError, Rejected
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
 from roofbench.data.importing.read.archives import Member
+from roofbench.data.importing.read.city import CityBuilding, Level
 from roofbench.errors import RoofbenchError
 
 _POLYGONS = ("{*}Polygon", "{*}Triangle", "{*}PolygonPatch", "{*}Rectangle")
 _LINK = "{http://www.w3.org/1999/xlink}href"
 _GEOMETRY = re.compile(r"lod(\d)(?:Solid|MultiSurface|FootPrint|RoofEdge)")
+_HOLDERS = ("{*}CityModel", "{*}cityObjectMember", "{*}featureMember", "{*}appearanceMember")
+_first_system = etree.XPath("string((.//@srsName)[1])")
+
+Element = Any
+"""lxml gives its elements' class no public name."""
 
 
-def read_citygml(member: Member, scale: float) -> Iterator[Building | Rejected]:
+def read_citygml(member: Member) -> Iterator[CityBuilding | Rejected]:
     events = etree.iterparse(
         member.stream,
         events=("start", "end"),
-        tag=("{*}CityModel", "{*}Building", "{*}cityObjectMember", "{*}featureMember", "{*}appearanceMember"),
+        tag=("{*}Building", "{*}Envelope", *_HOLDERS),
         resolve_entities=False,
         no_network=True,
         remove_comments=True,
     )
-    has_begun = False
+    has_begun, system = False, ""
     try:
         for event, element in events:
             if not has_begun:
                 _refuse_entities(element, member.place)
                 has_begun = True
+            if event == "start" and _name(element) == "Envelope":
+                system = system or element.get("srsName", "")
             if event == "end" and _name(element) == "Building":
-                yield _building(element, member.place, scale)
+                yield _building(element, member.place, system)
             if event == "end" and next(element.iterancestors("{*}Building"), None) is None:
                 element.clear()
                 while element.getprevious() is not None and element.getparent() is not None:
@@ -41,7 +50,7 @@ def read_citygml(member: Member, scale: float) -> Iterator[Building | Rejected]:
     except etree.XMLSyntaxError as error:
         raise RoofbenchError(f"{member.place}: truncated, or not valid XML ({error.msg})") from error
     if not has_begun:
-        raise RoofbenchError(f"{member.place}: XML, but not CityGML: it has no CityModel")
+        raise NotAModelError(f"{member.place}: XML, but not CityGML: it has no CityModel")
 
 
 def _refuse_entities(element: Element, place: str) -> None:
@@ -58,37 +67,57 @@ def _id(element: Element) -> str | None:
     return next((value for key, value in element.items() if key.endswith("}id")), None)
 
 
-def _building(element: Element, file: str, scale: float) -> Building | Rejected:
+def _building(element: Element, file: str, system: str) -> CityBuilding | Rejected:
     name, place = _id(element) or f"line-{element.sourceline}", f"{file}, line {element.sourceline}"
+
+    def faces(geometries: list[Element], but: list[Element]) -> list[list[Floats]]:
+        unwanted = set(_polygons(but, element))
+        return [_rings(polygon) for polygon in _polygons(geometries, element) if polygon not in unwanted]
+
     try:
-        parts = [_geometries(part) for part in element.iter("{*}Building", "{*}BuildingPart")]
-        if not any(parts):
+        found = [_geometries(part) for part in element.iter("{*}Building", "{*}BuildingPart")]
+        if not any(found):
             raise BrokenBuildingError("it has no surfaces or solids")
-        # Sorting puts the highest level last and, within it, the surfaces marked as roofs.
-        chosen = [one for part in parts if part and max(part)[0] >= 2 for one in part[max(part)]]
-        if not chosen:
+        if max(lod for part in found for lod in part) < 2:
             return Rejected(name, place, NO_ROOF_SHAPE)
-        rings = [_rings(polygon) for polygon in _polygons(chosen, element)]
-        return Building(name, place, from_z_up(Faces.of_rings(rings), scale))
+        parts, base = [], []
+        for part in found:
+            levels = []
+            for lod in sorted((lod for lod in part if lod >= 2), reverse=True):
+                kinds = part[lod]
+                ground = kinds.get("GroundSurface", [])
+                if roof := faces(kinds.get("RoofSurface", []), []):
+                    levels.append(Level(Faces.of_rings(roof), True))
+                elif unmarked := faces([one for some in kinds.values() for one in some], ground):
+                    levels.append(Level(Faces.of_rings(unmarked), False))
+                with suppress(BrokenBuildingError):  # a fault there leaves the roof whole
+                    base += faces(ground or kinds.get("WallSurface", []), [])
+                if roof:
+                    break
+            parts += [levels] if levels else []
+        if not parts:
+            raise BrokenBuildingError("it has no faces but its ground")
+        points = np.vstack([np.empty((0, 3)), *(ring for rings in base for ring in rings)])
+        return CityBuilding(name, place, parts, points, str(_first_system(element)) or system)
     except BrokenBuildingError as error:
         return Rejected(name, place, BROKEN, str(error))
 
 
-def _geometries(part: Element) -> dict[tuple[int, bool], list[Element]]:
-    """A part's own geometry, by level of detail and by whether it is marked as roof."""
-    found: dict[tuple[int, bool], list[Element]] = {}
+def _geometries(part: Element) -> dict[int, dict[str, list[Element]]]:
+    """A part's own geometry, by level of detail and then by the kind of surface that holds it."""
+    found: dict[int, dict[str, list[Element]]] = {}
     boundaries = [one for holder in part.iterchildren("{*}boundedBy", "{*}boundary") for one in holder]
     for owner in (part, *boundaries):
         for child in owner:
             if match := _GEOMETRY.fullmatch(_name(child)):
-                found.setdefault((int(match[1]), _name(owner) == "RoofSurface"), []).append(child)
+                found.setdefault(int(match[1]), {}).setdefault(_name(owner), []).append(child)
     return found
 
 
 def _polygons(geometries: list[Element], building: Element) -> list[Element]:
     """Follows links, since a polygon is written once and shared by the solid and its boundary surface."""
     targets: dict[str | None, Element] = {}
-    polygons, seen = [], set()
+    polygons, seen, geometries = [], set(), geometries.copy()
     while geometries:
         geometry = geometries.pop()
         if geometry in seen:

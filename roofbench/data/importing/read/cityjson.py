@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, Building, Rejected, from_z_up
+from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, NotAModelError, Rejected
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
 from roofbench.data.importing.read.archives import MAX_WHOLE_BYTES, Member
+from roofbench.data.importing.read.city import CityBuilding, Level
 from roofbench.errors import RoofbenchError
 
 _LEVELS_ABOVE_SURFACES = {
@@ -21,19 +23,23 @@ _LEVELS_ABOVE_SURFACES = {
 _NOT_THE_HOUSE = ("installation", "furniture", "room", "storey", "unit", "constructiveelement")
 _MALFORMED = (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError, RecursionError)
 
-Transform = tuple[Floats, Floats]
+
+class _Header(NamedTuple):
+    scale: Floats
+    translate: Floats
+    system: str
 
 
-def read_cityjson(member: Member, scale: float) -> Iterator[Building | Rejected]:
+def read_cityjson(member: Member) -> Iterator[CityBuilding | Rejected]:
     lines = _lines(member)
     _, first = next(lines, (0, b""))
     try:
         model = json.loads(first)
     except (ValueError, RecursionError):  # not a line to itself, so one indented document
         model = _decoded(first + member.whole(), member.place)
-    transform = _transform(model, member.place)
+    header = _header(model, member.place)
     try:
-        yield from _buildings(model, transform, member.place, scale)
+        yield from _buildings(model, header, member.place)
     except _MALFORMED as error:
         raise RoofbenchError(f"{member.place}: {_cause(error)}") from error
 
@@ -48,8 +54,8 @@ def read_cityjson(member: Member, scale: float) -> Iterator[Building | Rejected]
             continue
         try:
             if feature["type"] == "CityJSON":  # files joined end to end each bring their own header
-                transform = _transform(feature, place)
-            yield from _buildings(feature, transform, place, scale)
+                header = _header(feature, place)
+            yield from _buildings(feature, header, place)
         except _MALFORMED as error:
             name = feature.get("id") if isinstance(feature, dict) else None
             yield Rejected(str(name or f"line-{number}"), place, BROKEN, _cause(error))
@@ -75,14 +81,14 @@ def _decoded(text: bytes, place: str) -> Any:
         raise RoofbenchError(f"{place}: truncated, or not valid JSON ({error})") from error
 
 
-def _transform(model: Any, place: str) -> Transform:
+def _header(model: Any, place: str) -> _Header:
     kind = model.get("type") if isinstance(model, dict) else None
     if kind == "CityJSONFeature":
         raise RoofbenchError(f"{place}: the CityJSONSeq header, which gives the vertices' scale, is missing")
     if isinstance(model, dict) and "primitives" in model:
-        raise RoofbenchError(f"{place}: is a roofs file already, and needs no import")
+        raise NotAModelError(f"{place}: is a roofs file already, and needs no import")
     if kind != "CityJSON":
-        raise RoofbenchError(f'{place}: JSON, but not CityJSON: it lacks "type": "CityJSON"')
+        raise NotAModelError(f'{place}: JSON, but not CityJSON: it lacks "type": "CityJSON"')
     try:
         given = model.get("transform") or {"scale": [1, 1, 1], "translate": [0, 0, 0]}
         scale, translate = np.array([given["scale"], given["translate"]], dtype=float).reshape(2, 3)
@@ -90,15 +96,17 @@ def _transform(model: Any, place: str) -> Transform:
             raise ValueError
     except _MALFORMED as error:
         raise RoofbenchError(f"{place}: transform must hold a scale and a translate of 3 numbers") from error
-    return scale, translate
+    metadata = model.get("metadata")
+    system = metadata.get("referenceSystem") if isinstance(metadata, dict) else None
+    return _Header(scale, translate, str(system or ""))
 
 
-def _buildings(model: Any, transform: Transform, place: str, scale: float) -> Iterator[Building | Rejected]:
+def _buildings(model: Any, header: _Header, place: str) -> Iterator[CityBuilding | Rejected]:
     objects = model["CityObjects"]
     if not objects:
         return
     vertices = np.array(model["vertices"], dtype=float).reshape(len(model["vertices"]), 3)
-    vertices = vertices * transform[0] + transform[1]
+    vertices = vertices * header.scale + header.translate
     families: dict[str, list[Any]] = {}
     parents = {child: name for name, item in objects.items() for child in _names(item, "children")}
     for name, item in objects.items():
@@ -108,11 +116,7 @@ def _buildings(model: Any, transform: Transform, place: str, scale: float) -> It
             families.setdefault(_root(name, objects, parents), []).append(item)
     for name, parts in families.items():
         try:
-            faces = _roof_faces(parts)
-            if faces is None:
-                yield Rejected(name, place, NO_ROOF_SHAPE)
-            else:
-                yield Building(name, place, from_z_up(Faces.of_indices(vertices, faces), scale))
+            yield _building(name, place, parts, vertices, header.system)
         except (BrokenBuildingError, *_MALFORMED) as error:
             yield Rejected(name, place, BROKEN, _cause(error))
 
@@ -138,22 +142,41 @@ def _root(name: str, objects: dict[str, Any], parents: dict[str, str]) -> str:
         seen.add(name := parent)
 
 
-def _roof_faces(parts: list[Any]) -> list[Any] | None:
-    """The faces of each part at its highest level of detail; None if no part reaches LoD2."""
+def _building(
+    name: str, place: str, items: list[Any], vertices: Floats, system: str
+) -> CityBuilding | Rejected:
     found = [
-        [one for one in part.get("geometry") or [] if one["type"] in _LEVELS_ABOVE_SURFACES] for part in parts
+        [one for one in item.get("geometry") or [] if one["type"] in _LEVELS_ABOVE_SURFACES] for item in items
     ]
     if not any(found):
         raise BrokenBuildingError("it has no surfaces or solids")
-    faces: list[Any] = []
-    levels = [max((float(one.get("lod", 2)) for one in geometries), default=0) for geometries in found]
-    if max(levels) < 2:
-        return None
-    for geometries, level in zip(found, levels, strict=True):
-        best = [one for one in geometries if float(one.get("lod", 2)) == level >= 2]
-        surfaces = [surface for geometry in best for surface in _surfaces(geometry)]
-        faces += [face for face, kind in surfaces if kind == "RoofSurface"] or [face for face, _ in surfaces]
-    return faces
+    if max(_lod(one) for geometries in found for one in geometries) < 2:
+        return Rejected(name, place, NO_ROOF_SHAPE)
+    parts, base = [], [np.empty((0, 3))]
+    for geometries in found:
+        levels = []
+        for lod in sorted({_lod(one) for one in geometries if _lod(one) >= 2}, reverse=True):
+            kinds: dict[str | None, list[Any]] = {}
+            for face, kind in (
+                surface for one in geometries if _lod(one) == lod for surface in _surfaces(one)
+            ):
+                kinds.setdefault(kind, []).append(face)
+            if low := kinds.pop("GroundSurface", None) or kinds.get("WallSurface"):
+                with suppress(BrokenBuildingError):  # a fault there leaves the roof whole
+                    base.append(Faces.of_indices(vertices, low).points)
+            if "RoofSurface" in kinds:
+                levels.append(Level(Faces.of_indices(vertices, kinds["RoofSurface"]), True))
+                break
+            if unmarked := [face for some in kinds.values() for face in some]:
+                levels.append(Level(Faces.of_indices(vertices, unmarked), False))
+        parts += [levels] if levels else []
+    if not parts:
+        raise BrokenBuildingError("it has no faces but its ground")
+    return CityBuilding(name, place, parts, np.vstack(base), system)
+
+
+def _lod(geometry: Any) -> float:
+    return float(geometry.get("lod", 2))
 
 
 def _surfaces(geometry: Any) -> Iterator[tuple[Any, str | None]]:

@@ -1,43 +1,35 @@
 """From loose faces to the facets seen from above: coplanar faces merged, hidden parts cut away."""
 
-import math
-
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
 from roofbench.data.importing.faces import Faces, Floats, Indices
-from roofbench.data.importing.planes import heights_on, planes_through
+from roofbench.data.importing.planes import FOLD, ROUNDING, heights_on, merged_planes
 from roofbench.roofs.polygons import corners_of
 
-ROUNDING = 2e-3
-"""Metres. City models are stored to the millimetre."""
-
-_FOLD = math.cos(math.radians(2))
 _SHORTEST_SEAM = 0.05
 
 Plans = NDArray[np.object_]
 
 
-def visible_facets(faces: Faces) -> list[list[Floats]]:
-    """The rings of each facet. None of the faces may be a wall."""
-    plans, planes = _merged(faces)
+def visible_facets(faces: Faces) -> tuple[list[list[Floats]], float]:
+    """The rings of each facet, and the warp. None of the faces may be a wall."""
+    plans, planes, warp = _merged(faces)
     polygons, facet = shapely.get_parts(_visible(plans, planes), return_index=True)
     is_real = _is_real(polygons)
     lifted = map(_lifted, polygons[is_real], planes[facet[is_real]])
-    return [rings for rings in lifted if rings]
+    return [rings for rings in lifted if rings], warp
 
 
-def _merged(faces: Faces) -> tuple[Plans, Floats]:
+def _merged(faces: Faces) -> tuple[Plans, Floats, float]:
     """The plan and the plane of each set of touching, coplanar faces."""
-    plans, normals, centres = faces.plans(), faces.normals(), faces.centres()
+    plans, normals, centres = faces.plans(), faces.normals, faces.centres
     areas = np.linalg.norm(normals, axis=1, keepdims=True)
     group = _coplanar_groups(faces, plans, normals / areas, centres, np.argsort(-areas[:, 0], kind="stable"))
-    sums = np.zeros((group.max() + 1, 7))
-    np.add.at(sums, group, np.hstack((normals, centres * areas, areas)))
     sets = np.split(plans[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group))[:-1])
     merged = [one[0] if len(one) == 1 else _without_cracks(shapely.union_all(one)) for one in sets]
-    return np.array(merged), planes_through(sums[:, :3], sums[:, 3:6] / sums[:, 6:])
+    return np.array(merged), *merged_planes(faces, group)
 
 
 def _coplanar_groups(faces: Faces, plans: Plans, normals: Floats, centres: Floats, order: Indices) -> Indices:
@@ -51,8 +43,7 @@ def _coplanar_groups(faces: Faces, plans: Plans, normals: Floats, centres: Float
     def joins(seed: int, face: int, other: int) -> bool:
         (a, b, c), (x, y, z) = units[seed], units[other]
         shares_edge = len(corners[face] & corners[other]) >= 2
-        # A traced or surveyed facet is not quite planar, so its triangles fold a little.
-        if shares_edge and a * x + b * y + c * z > _FOLD:
+        if shares_edge and a * x + b * y + c * z > FOLD:
             return True
         if any(abs(a * x + b * y + c * z - offsets[seed]) > ROUNDING for x, y, z in corners[other]):
             return False

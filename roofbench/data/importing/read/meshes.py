@@ -3,99 +3,122 @@
 from collections.abc import Iterator
 
 import numpy as np
-import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from roofbench.data.importing.building import BROKEN, Building, Rejected, degrees_error, is_in_degrees
-from roofbench.data.importing.faces import BrokenBuildingError, Faces, Indices
-from roofbench.data.importing.planes import is_sloped
+from roofbench.data.importing.building import (
+    BROKEN,
+    MAX_FACES,
+    Building,
+    Rejected,
+    check_count,
+    degrees_error,
+    is_in_degrees,
+)
+from roofbench.data.importing.faces import BrokenBuildingError, Faces
 from roofbench.data.importing.read.archives import Member
-from roofbench.data.importing.read.mesh_files import read_objects
+from roofbench.data.importing.read.ground import find_roof
+from roofbench.data.importing.read.mesh_files import read_mesh_file
+from roofbench.data.importing.read.touching import houses_of, joined_at_corners, pieces_of
 from roofbench.data.importing.read.up_axis import find_up, upright
+from roofbench.data.reference_systems import Frame
 
-_TOUCHING = 0.05
-_APART = 1.0
+_SITE = 1.2
+"""What is not roof, and has over so many times the plan of the roofs, is their lawn or slab."""
 
 
-def read_mesh(member: Member, scale: float, up: str | None, split: bool) -> Iterator[Building | Rejected]:
+def read_mesh(
+    member: Member, scale: float | None, up: str | None, split: bool
+) -> Iterator[Building | Rejected]:
     """With `split`, a file of one object is taken for a street, in which what stands apart is a building."""
     stem, place = member.name.stem, member.place
     try:
-        objects = read_objects(member)
-        if not objects:
+        file = read_mesh_file(member)
+        if not file.meshes:
             raise BrokenBuildingError("it has no faces: it is empty, truncated or a point cloud")
     except BrokenBuildingError as error:
         yield Rejected(stem, place, BROKEN, str(error))
         return
-    names, parts = [], []
-    for name, vertices, faces in objects:
+    names, parts, voters = [], [], []
+    for name, vertices, corners, sizes in file.meshes:
         try:
-            parts.append(Faces.of_indices(vertices, faces))
-            names.append(name or stem)
+            part = Faces.of_corners(vertices, corners, sizes)
+            is_street = len(part) > MAX_FACES and split and len(file.meshes) == 1
+            solids = part.grouped(joined_at_corners(part)) if is_street else [part]
+            check_count(max(map(len, solids)))
         except BrokenBuildingError as error:
             yield Rejected(name or stem, place, BROKEN, str(error))
+        else:
+            names.append(name or stem)
+            parts.append(part)
+            voters += solids
     if not parts:
         return
     if all(is_in_degrees(part.points) for part in parts):
         raise degrees_error(place)
-    up = up or find_up(parts if len(parts) == 1 or max(map(len, parts)) > 2 else [Faces.joined(parts)])
+    up, scale = up or file.up or find_up(voters), scale or file.unit
     parts = [upright(part, up, scale) for part in parts]
-
-    houses: dict[int, list[int]] = {}
-    for index, house in enumerate(_house_of_object(parts)):
-        houses.setdefault(house, []).append(index)
-    if len(houses) > 1 or len(parts) < len(objects):
-        for indices in houses.values():
-            yield Building(names[indices[0]], place, Faces.joined([parts[index] for index in indices]))
+    try:
+        houses = _houses(parts)
+    except BrokenBuildingError as error:
+        yield Rejected(stem, place, BROKEN, str(error))
         return
-    whole = Faces.joined(parts)
-    pieces = _pieces(whole) if split else [whole]
+    if len(houses) > 1 or len(parts) < len(file.meshes):
+        for house in houses:
+            yield building_of(names[house[0]], place, Faces.joined([parts[index] for index in house]), scale)
+        return
+    whole = Faces.joined([parts[index] for index in houses[0]])
+    pieces = _street(whole) if split else [whole]
     for number, piece in enumerate(pieces, start=1):
-        yield Building(f"{stem}-{number}" if len(pieces) > 1 else stem, place, piece)
+        yield building_of(f"{stem}-{number}" if len(pieces) > 1 else stem, place, piece, scale)
 
 
-def _components(count: int, first: Indices, second: Indices) -> Indices:
-    links = coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
-    return connected_components(links, directed=False)[1]
+def building_of(name: str, place: str, faces: Faces, scale: float = 1.0) -> Building | Rejected:
+    """From upright faces in metres."""
+    origin = faces.points[0]
+    faces = faces.moved(faces.points - origin)
+    try:
+        check_count(len(faces))
+        is_roof, ground = find_roof(faces)
+    except BrokenBuildingError as error:
+        return Rejected(name, place, BROKEN, str(error))
+    return Building(name, place, faces.only(is_roof), Frame(origin * (1, -1, 1), np.eye(3)), ground, scale)
 
 
-def _house_of_object(parts: list[Faces]) -> Indices:
-    """Objects that overlap from above are one house, and so are loose faces and walls with what they touch.
-
-    Neighbours in a terrace only touch. Samples saved on top of each other cover most of each other.
-    """
-    if len(parts) == 1:
-        return np.zeros(1, dtype=np.intp)
-    plans = np.array([shapely.union_all(part.plans()) for part in parts])
-    areas, ridged = shapely.area(plans), np.array([_has_ridge(part) for part in parts])
-    is_loose = (areas < _TOUCHING) | np.array([_is_one_plane(part) for part in parts])
-    for index in np.flatnonzero(areas < _TOUCHING).tolist():
-        plans[index] = shapely.multipoints(parts[index].points[:, :2])
-    tree, links = shapely.STRtree(plans), []
-    for index, plan in enumerate(plans):
-        near = tree.query(plan, predicate="dwithin", distance=_TOUCHING)
-        near = near[near > index]
-        shared = shapely.area(shapely.intersection(plan, plans[near]))
-        if (ridged[index] & ridged[near] & (shared > 0.5 * np.maximum(areas[index], areas[near]))).any():
-            return np.arange(len(parts))
-        overlaps = shared > 0.05 * np.minimum(areas[index], areas[near])
-        links += [(index, other) for other in near[overlaps | is_loose[index] | is_loose[near]]]
-    return _components(len(parts), *np.array(links, dtype=np.intp).reshape(-1, 2).T)
+def _houses(parts: list[Faces]) -> list[list[int]]:
+    """The objects of each house. A lawn would tie its houses together, so they are sorted again without."""
+    houses = []
+    for house in houses_of(parts):
+        own = [parts[index] for index in house]
+        has_roof, is_site = _roles(own) if len(own) > 1 else ([True], [False])
+        rest = [index for index, site in enumerate(is_site) if not site]
+        again = houses_of([own[index] for index in rest]) if any(is_site) else []
+        again = [[rest[index] for index in some] for some in again]
+        again = [[house[index] for index in some] for some in again if any(has_roof[index] for index in some)]
+        houses += again if len(again) > 1 else [house]
+    return houses
 
 
-def _has_ridge(faces: Faces) -> bool:
-    normals = faces.normals()
-    downhill = normals[is_sloped(normals), :2]
-    return bool(np.linalg.norm(downhill.sum(axis=0)) < 0.7 * np.linalg.norm(downhill, axis=1).sum())
+def _street(whole: Faces) -> list[Faces]:
+    """As `_houses`, for the solids of one object."""
+    pieces = []
+    for piece in pieces_of(whole):
+        solids = piece.grouped(joined_at_corners(piece))
+        is_site = _roles(solids)[1] if len(solids) > 2 else [False]
+        rest = [solid for solid, site in zip(solids, is_site, strict=False) if not site]
+        again = pieces_of(Faces.joined(rest)) if any(is_site) else []
+        pieces += again if len(again) > 1 else [piece]
+    return pieces
 
 
-def _is_one_plane(faces: Faces) -> bool:
-    normals = faces.normals()
-    return bool(np.linalg.norm(normals.sum(axis=0)) > 0.999 * np.linalg.norm(normals, axis=1).sum())
-
-
-def _pieces(faces: Faces) -> list[Faces]:
-    outlines = shapely.convex_hull(shapely.multipoints(faces.points[:, :2], indices=faces.face_of_point))
-    near = shapely.STRtree(outlines).query(outlines, predicate="dwithin", distance=_APART)
-    return faces.grouped(_components(len(faces), *near))
+def _roles(parts: list[Faces]) -> tuple[list[bool], list[bool]]:
+    """For each part, whether it holds any roof, and whether it is the site."""
+    whole, owner = Faces.joined(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+    whole = whole.moved(whole.points - whole.points[0])
+    try:
+        is_roof = find_roof(whole).is_roof
+    except BrokenBuildingError:
+        return [False] * len(parts), [False] * len(parts)
+    areas = whole.normals[:, 2]
+    has_roof = np.bincount(owner, is_roof) > 0
+    return has_roof.tolist(), (
+        ~has_roof & (np.bincount(owner, areas) > _SITE * areas[is_roof].sum())
+    ).tolist()

@@ -1,58 +1,76 @@
 """A building's roof as it is seen from above: whole facets, turned to the roof's own axes."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from roofbench.data.importing.building import BROKEN, MAX_FACES, Building, Rejected
+from roofbench.data.importing.building import BROKEN, Building, Rejected
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
 from roofbench.data.importing.planes import is_sloped, is_wall
-from roofbench.data.importing.read.facets import ROUNDING, visible_facets
-from roofbench.roofs.roof import CANVAS_SIDE
+from roofbench.data.importing.read.dense import coarsened
+from roofbench.data.importing.read.facets import visible_facets
+from roofbench.roofs.roof import CANVAS_SIDE, Placement
 from roofbench.roofs.surface import Facet, Surface
 
 _ALIGNED = math.radians(0.05)
+_USUAL_SIZES = (0.5, 2000)
+
+
+class Posed(NamedTuple):
+    """A building's roof, which was turned by `angle` and then moved so that `origin` became zero."""
+
+    surface: Surface
+    building: Building
+    angle: float
+    origin: Floats
+
+    def placement(self, x: float, y: float, eaves: float) -> Placement:
+        """Of a roof whose middle and eaves lie there in the surface's frame."""
+        building = self.building
+        local = (self.origin + np.array([x, y, eaves])) @ _turn(-self.angle)
+        east, north, up = building.frame.from_metres(local * (1, -1, 1)).round(10).tolist()
+        height = None if building.ground is None else round(float(local[2] - building.ground), 3)
+        rotation = round(-math.degrees(self.angle), 6) + 0.0
+        return Placement((east, north, up), rotation, height, building.system, building.north_first)
 
 
 def roof_surface(building: Building) -> Surface | Rejected:
+    posed = posed_surface(building)
+    return posed if isinstance(posed, Rejected) else posed.surface
+
+
+def posed_surface(building: Building) -> Posed | Rejected:
     try:
-        return Surface(building.id, _roof_facets(building.faces))
+        return _posed(building)
     except (BrokenBuildingError, shapely.errors.GEOSException) as error:
         return Rejected(building.id, building.place, BROKEN, str(error))
 
 
-def _roof_facets(faces: Faces) -> tuple[Facet, ...]:
-    faces = _roof_faces(faces)
-    faces = _turned(faces, _own_angle(faces))
-    outlines = visible_facets(faces)
+def _posed(building: Building) -> Posed:
+    shows = ~is_wall(building.faces.normals)
+    if not shows.any():
+        raise BrokenBuildingError("its roof has only walls, or faces of no area")
+    faces = building.faces.only(shows)
+    # Tolerances are in metres, so a roof in other units is brought to a house's size for the while.
+    size = np.ptp(faces.points[:, :2], axis=0).max()
+    unit = 1.0 if _USUAL_SIZES[0] < size < _USUAL_SIZES[1] else 2.0 ** round(math.log2(size / 16))
+    faces, fine_warp = coarsened(faces.moved(faces.points / unit))
+    angle = _own_angle(faces)
+    outlines, warp = visible_facets(faces.moved(faces.points @ _turn(angle)))
     if not outlines:
-        raise BrokenBuildingError("its roof covers no area; are the units metres?")
-    points = np.concatenate([rings[0] for rings in outlines])
+        raise BrokenBuildingError("its roof covers no area")
+    points = np.concatenate([rings[0] for rings in outlines]) * unit
     low, high = points.min(axis=0), points.max(axis=0)
     origin = np.append((low + high)[:2] / 2 - CANVAS_SIDE / 2, low[2])
-    return tuple(Facet(tuple(ring - origin for ring in rings)) for rings in outlines)
-
-
-def _roof_faces(faces: Faces) -> Faces:
-    if len(faces) > MAX_FACES:
-        raise BrokenBuildingError(f"it has {len(faces):,} faces; the limit for one building is {MAX_FACES:,}")
-    faces = faces.moved(faces.points - faces.points[0])
-    kept = ~is_wall(faces.normals())
-    if not kept.any():
-        raise BrokenBuildingError("it has only walls, or faces of no area")
-    heights = faces.points[:, 2]
-    above_ground = kept & (np.maximum.reduceat(heights, faces.starts) > heights.min() + ROUNDING)
-    # The lowest level is the floor or the terrain, unless there are no walls to lift the roof above it.
-    is_lifted = (
-        above_ground.any() and heights[above_ground[faces.face_of_point]].min() > heights.min() + ROUNDING
-    )
-    return faces.only(above_ground if is_lifted else kept)
+    facets = tuple(Facet(tuple(ring * unit - origin for ring in rings)) for rings in outlines)
+    return Posed(Surface(building.id, facets, math.hypot(fine_warp, warp) * unit), building, angle, origin)
 
 
 def _own_angle(faces: Faces) -> float:
     """The least turn, in radians, that lays slopes along the axes; edges refine it if slopes are noisy."""
-    normals, edges = faces.normals(), (faces.following - faces.points)[:, :2]
+    normals, edges = faces.normals, (faces.following - faces.points)[:, :2]
     downhill = normals[is_sloped(normals), :2]
     lines = downhill if len(downhill) else edges
     angles, weights = np.arctan2(lines[:, 1], lines[:, 0]), np.hypot(*lines.T)
@@ -78,6 +96,6 @@ def _mean_near(angles: Floats, weights: Floats, guess: float, window: float) -> 
     return float(guess + offsets @ weights / max(weights.sum(), 1e-300))
 
 
-def _turned(faces: Faces, angle: float) -> Faces:
+def _turn(angle: float) -> Floats:
     cos, sin = math.cos(angle), math.sin(angle)
-    return faces.moved(faces.points @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]))
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
