@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from roofbench.errors import unknown_name
-
 CONVOLUTIONAL_GANS = ("house-gan", "roof-gan-no-relations", "roof-gan-no-diff", "roof-gan")
 PQ_NETS = ("pq-net", "pq-net-relation")
 
@@ -18,6 +16,10 @@ class Budget:
     fid_samples: int
     fid_references: int | None
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    snapshots: int = 0
+    """How many times Table 1's runs draw samples while they train."""
+    test_size: int | None = None
+    """The most items to test on, for a task that leaves that to the budget."""
 
 
 def _settings(convolutional: Mapping[str, Any], pq_net: Mapping[str, Any], **others: Any) -> dict[str, Any]:
@@ -52,6 +54,7 @@ BUDGETS = {
         samples=16,
         fid_samples=4,
         fid_references=1,
+        snapshots=1,
         settings=_settings(
             NARROW_GAN | {"trunk_width": 4, "summary_factor": 1},
             _PQ_NET | {"steps": 200, "width": 16},
@@ -63,6 +66,7 @@ BUDGETS = {
         samples=1000,
         fid_samples=200,
         fid_references=64,
+        snapshots=1,
         settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow={"steps": 3000}),
     ),
     "cpu": Budget(
@@ -70,13 +74,8 @@ BUDGETS = {
         samples=1000,
         fid_samples=1000,
         fid_references=None,
+        snapshots=3,
         settings=_settings(NARROW_GAN, _PQ_NET | {"width": 32}, roof_flow={"steps": 15_000}),
     ),
-    "paper": Budget(steps=200_000, samples=1000, fid_samples=1000, fid_references=None),
+    "paper": Budget(steps=200_000, samples=1000, fid_samples=1000, fid_references=None, snapshots=9),
 }
-
-
-def budget_named(name: str) -> Budget:
-    if name not in BUDGETS:
-        raise unknown_name("budget", name, BUDGETS)
-    return BUDGETS[name]

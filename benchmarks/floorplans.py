@@ -1,15 +1,19 @@
-"""The floorplan study: its budgets, and the figures that it quotes."""
+"""House-GAN's own task: a layout of rooms for a bubble diagram."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from roofbench.benchmarks.budgets import NARROW_GAN
+from roofbench.benchmarks.budgets import NARROW_GAN, Budget
+from roofbench.benchmarks.task import Items, Output, Table, Task
+from roofbench.data.floorplans.datasets import load_plans, split_plans
 from roofbench.errors import unknown_name
+from roofbench.floorplans.file import plans_digest, read_plans, write_plans
+from roofbench.floorplans.plan import GROUPS, Diagram, Plan
 
-METHODS = ("house-gan", "shuffled")
-RUN_PREFIX = "floorplans/"
-"""Tells a floorplan run from a roof run, in the method's name in `run.json`."""
-
+METHODS = {
+    name: f"roofbench.methods.floorplans.{name.replace('-', '_')}" for name in ("house-gan", "shuffled")
+}
 DEFAULT_GROUP = "D"
 SAMPLES_A_PLAN = 10
 MOST_TEST_PLANS = 5000
@@ -23,13 +27,6 @@ QUOTED_FID = {
 """On LIFULL plans, as given by Theocharis, Krachtopoulos, Gkozntaris and Gavalas in their reproduction."""
 
 
-class PlanBudget(NamedTuple):
-    test_plans: int
-    fid_plans: int
-    """FID compares this many of the test plans with all their samples."""
-    settings: Mapping[str, Any]
-
-
 _NARROW = NARROW_GAN | {
     "batch": 3,
     "trunk_width": 8,
@@ -39,17 +36,72 @@ _NARROW = NARROW_GAN | {
     "message_scale": 0.2,
 }
 
+
+def _budget(steps: int, test_plans: int, fid_plans: int, settings: Mapping[str, Any]) -> Budget:
+    """FID compares `fid_plans` of the test plans with all their samples."""
+    return Budget(
+        steps,
+        SAMPLES_A_PLAN,
+        SAMPLES_A_PLAN * fid_plans,
+        fid_plans,
+        {"house-gan": settings},
+        test_size=test_plans,
+    )
+
+
 BUDGETS = {
-    "smoke": PlanBudget(
-        4, 2, {"steps": 4, "batch": 4, "trunk_width": 4, "critic_width": 4, "head_width": 16}
-    ),
-    "quick": PlanBudget(100, 20, _NARROW | {"steps": 900}),
-    "cpu": PlanBudget(500, 100, _NARROW | {"steps": 5000}),
-    "paper": PlanBudget(MOST_TEST_PLANS, MOST_TEST_PLANS, {"steps": 200_000}),
+    "smoke": _budget(4, 4, 2, {"batch": 4, "trunk_width": 4, "critic_width": 4, "head_width": 16}),
+    "quick": _budget(900, 100, 20, _NARROW),
+    "cpu": _budget(5000, 500, 100, _NARROW),
+    "paper": _budget(200_000, MOST_TEST_PLANS, MOST_TEST_PLANS, {}),
 }
 
 
-def plan_budget(name: str) -> PlanBudget:
-    if name not in BUDGETS:
-        raise unknown_name("budget", name, BUDGETS)
-    return BUDGETS[name]
+def layouts_for(method: Any, diagrams: Sequence[Diagram], each: int, seed: int, device: str) -> list[Plan]:
+    """`each` layouts of the first diagram, then of the second, and so on. None is rejected or drawn again."""
+    import torch
+
+    from roofbench.methods.shared.device import Random
+
+    with torch.inference_mode():
+        return method.draw([diagram for diagram in diagrams for _ in range(each)], Random(seed, device))
+
+
+def _draw(method: Any, each: int, plans: Items, seed: int, device: str) -> tuple[Items, int]:
+    return layouts_for(method, [plan.diagram() for plan in plans], each, seed, device), each * len(plans)
+
+
+def _splits(config: Any) -> list[str]:
+    chosen = config.groups or [DEFAULT_GROUP]
+    for group in set(chosen) - {*GROUPS, "ALL"}:
+        raise unknown_name("group", group, [*GROUPS, "all"])
+    return [f"group{group}" for group in GROUPS if group in chosen or "ALL" in chosen]
+
+
+TASK = Task(
+    name="floorplans",
+    noun="plans",
+    read=read_plans,
+    read_samples=lambda path: read_plans(path, layouts=True),
+    write=write_plans,
+    digest=plans_digest,
+    datasets=("procedural",),
+    load=lambda source, given: load_plans(source),
+    split=lambda dataset, name, given: split_plans(
+        dataset, name[-1].upper(), given.test_size or MOST_TEST_PLANS
+    ),
+    splitting_code=("roofbench.data.floorplans.datasets",),
+    methods=lambda: METHODS,
+    controls=("shuffled",),
+    examples=lambda model_type, plans, fits: (plans, Counter(len(plan.types) for plan in plans)),
+    conditioned=True,
+    draw=_draw,
+    required_metrics=("compatibility",),
+    default_metrics=("fid",),
+    budgets=BUDGETS,
+    tables={"floorplans": Table(_splits, ("house-gan",))},
+    targets={
+        "floorplans": tuple(Output(kind, "floorplans", ("floorplans",)) for kind in ("table", "figure"))
+    },
+    config_keys=("plans", "groups"),
+)

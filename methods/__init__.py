@@ -4,15 +4,8 @@ Other packages add theirs through the entry-point group `roofbench.methods`. Lis
 """
 
 import functools
-import importlib
 import importlib.metadata
 import pkgutil
-from typing import TYPE_CHECKING
-
-from roofbench.errors import RoofbenchError, unknown_name
-
-if TYPE_CHECKING:
-    from roofbench.methods.shared.base import Method
 
 _NOT_ROOF_METHODS = ("shared", "kernels", "floorplans", "footprints")
 
@@ -23,16 +16,3 @@ def method_modules() -> dict[str, str]:
     added = {point.name: point.module for point in importlib.metadata.entry_points(group=__name__)}
     names = (found.name for found in pkgutil.iter_modules(__path__) if found.name not in _NOT_ROOF_METHODS)
     return added | {name.replace("_", "-"): f"{__name__}.{name}" for name in names if name[0] != "_"}
-
-
-def method_module(name: str) -> str:
-    if name not in method_modules():
-        raise unknown_name("method", name, sorted(method_modules()))
-    return method_modules()[name]
-
-
-def method_class(name: str) -> type["Method"]:
-    module = importlib.import_module(method_module(name))
-    if not hasattr(module, "METHOD"):
-        raise RoofbenchError(f"{module.__file__}: a method's module must set METHOD to its class")
-    return module.METHOD

@@ -1,11 +1,19 @@
-"""The error that users are shown as one line, with no traceback."""
+"""What users are told: errors as one line, with no traceback, and notes."""
 
 import difflib
+import sys
 from collections.abc import Iterable
+
+NOTE = "Note: "
 
 
 class RoofbenchError(Exception):
     """Something the user can put right. The message names the file, the place and the cause."""
+
+
+def note(text: str) -> None:
+    """Something to know that is no error. The workflow shows these, and hides the rest of a job's output."""
+    print(f"{NOTE}{text}", file=sys.stderr)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> RoofbenchError:

@@ -33,7 +33,8 @@ def atomic(path: Path) -> Iterator[Path]:
             raise
         raise RoofbenchError(f"{path}: cannot be written: {error.strerror or error}") from error
     finally:
-        scratch.unlink(missing_ok=True)
+        if scratch.exists():
+            scratch.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -75,6 +76,14 @@ def digest(*parts: Any) -> str:
             data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
             total.update(hashlib.sha256(data).digest())
     return total.hexdigest()[:16]
+
+
+def content_digest(path: Path) -> str:
+    """Of a file, or of all the files in a folder and their names."""
+    if not path.exists():
+        raise RoofbenchError(f"{path}: no such file or folder")
+    files = sorted(one for one in path.rglob("*") if one.is_file()) if path.is_dir() else [path]
+    return digest([str(file.relative_to(path)) for file in files], *files)
 
 
 def cache_folder(name: str) -> Path:

@@ -1,6 +1,8 @@
 """JSON Lines files with one named item a line. Keys are read whatever their letter case."""
 
+import gzip
 import json
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,22 +18,28 @@ Item = TypeVar("Item")
 def read_lines(path: Path | str, noun: str, parse: Callable[[Any, str], Item]) -> list[Item]:
     """`parse(value, default_id)` checks one line's value. `noun` names an item in messages."""
     items = []
-    with Path(path).open(encoding="utf-8-sig") as file:
+    with _opener(path)(path, "rt", encoding="utf-8-sig") as file:
         try:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
                 if line.strip():
                     items.append(parse(_decoded(line, noun), f"line-{number}"))
         except UnicodeDecodeError as error:
             raise RoofbenchError(f"{path}: not UTF-8 text; a {noun}s file is JSON Lines in UTF-8") from error
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise RoofbenchError(f"{path}: damaged, or not a gzip file ({error})") from error
         except RoofbenchError as error:
             raise RoofbenchError(f"{path}, line {number}: {error}") from error
     return items
 
 
 def write_lines(path: Path | str, values: Iterable[Any]) -> None:
-    with atomic(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    with atomic(Path(path)) as scratch, _opener(path)(scratch, "wt", encoding="utf-8", newline="") as file:
         for value in values:
             file.write(json.dumps(value, separators=(",", ":"), allow_nan=False) + "\n")
+
+
+def _opener(path: Path | str) -> Callable[..., Any]:
+    return gzip.open if str(path).lower().endswith(".gz") else open
 
 
 def checked_id(name: Any) -> str:

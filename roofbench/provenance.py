@@ -6,10 +6,12 @@ import importlib.util
 import os
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from roofbench.files import digest
 
 _PACKAGE = Path(__file__).parent
+_CHANGE_NO_RESULT = ("methods.kernels", "errors", "files", "json_lines")
 
 
 def commit() -> str | None:
@@ -23,16 +25,21 @@ def commit() -> str | None:
 
 
 @functools.cache
-def source_digest(*modules: str) -> str:
-    """A digest of these modules and all they import from roofbench or their own package. Runs none."""
-    packages = {"roofbench", *(module.partition(".")[0] for module in modules)}
+def source_digest(*modules: str, into_roofbench: bool = True) -> str:
+    """A digest of these modules and all they import from their own package or roofbench. Runs none.
+
+    Comments, docstrings, layout, the kernels and the plumbing are no part of it.
+    """
+    packages = {module.partition(".")[0] for module in modules} - {"roofbench"}
+    packages |= {"roofbench"} if into_roofbench else set()
+    left_out = tuple(f"roofbench.{name}." for name in _CHANGE_NO_RESULT)
     found: dict[str, str] = {}
     waiting = list(modules)
     while waiting:
         module = waiting.pop()
-        if module not in found and module.partition(".")[0] in packages and (read := _read(module)):
+        if module not in found and not f"{module}.".startswith(left_out) and (read := _read(module)):
             found[module], imported = read
-            waiting += imported
+            waiting += [name for name in imported if name.partition(".")[0] in packages]
     return digest(found)
 
 
@@ -42,16 +49,28 @@ def _read(module: str) -> tuple[str, list[str]] | None:
     path = _source_file(module)
     if path is None:
         return None
-    source = path.read_bytes()
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-    imported = []
-    for node in ast.walk(ast.parse(source, path)):
+    imported: list[str] = []
+
+    def plain(node: Any) -> Any:
+        """Empty fields are left out, since each version of Python adds some."""
+        if isinstance(node, list):
+            return [plain(item) for item in node if not _is_docstring(item)]
+        if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):
+            return repr(getattr(node, "value", node))
         if isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
+            imported.extend(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            imported += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-    return digest(source), imported
+            imported.extend([base, *(f"{base}.{alias.name}" for alias in node.names)])
+        fields = ((name, plain(value)) for name, value in ast.iter_fields(node) if value)
+        return [type(node).__name__, *(one for one in fields if one[1])]
+
+    return digest(plain(ast.parse(path.read_bytes(), path))), imported
+
+
+def _is_docstring(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 @functools.cache

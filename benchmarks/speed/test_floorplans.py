@@ -9,10 +9,11 @@ import pytest
 
 from roofbench.benchmarks.baselines.textbook_floorplans import textbook_batch
 from roofbench.benchmarks.baselines.textbook_wgan import TextbookStep
+from roofbench.benchmarks.floorplans import TASK
 from roofbench.benchmarks.speed.test_training import DEVICE, time_steps, tuned
 from roofbench.data.floorplans.procedural import procedural_plans
-from roofbench.floorplans.training import plan_run
 from roofbench.methods.shared.device import Random, choose_dtype
+from roofbench.runs.train import Trainer
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +23,10 @@ def plans():
 
 def step_of(plans, budget, precision):
     run, random = (
-        plan_run("house-gan", plans, "unused", budget),
+        Trainer(TASK, "house-gan", plans, "unused", budget),
         Random(0, DEVICE, choose_dtype(precision, DEVICE)),
     )
-    return next(run.model_type(run.settings, run.counts).to(DEVICE).stages(plans, random)), random
+    return next(run.model_type(run.chosen, run.counts).to(DEVICE).stages(plans, random)), random
 
 
 def collation(plans, step, random, preallocate):

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 import torch
 
-from roofbench.methods import method_class
+from roofbench.benchmarks.roofs import TASK
 from roofbench.methods.kernels import tape
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.roof_batches import RoofBatches
@@ -46,7 +46,7 @@ def test_sampling_roof_gan(benchmark, peak_memory, roofs, source, number, tuned,
     if not tuned:
         monkeypatch.setattr(tape.Tuned, "layer", lambda self, layer, x: layer.activated(x))
     torch.manual_seed(0)
-    method_type = method_class("roof-gan")
+    method_type = TASK.model_type("roof-gan")
     method = method_type(method_type.settings_type(), Counter(len(roof.primitives) for roof in roofs)).eval()
     method.generator.orientation[-2].bias.data[0] = 1  # untrained, it might draw nothing to decode
     sample(method, 16)

@@ -8,10 +8,10 @@ import torch
 from roofbench.benchmarks.baselines.textbook_autoencoder import TextbookAutoencoder
 from roofbench.benchmarks.baselines.textbook_descent import TextbookDescent
 from roofbench.benchmarks.baselines.textbook_wgan import TextbookStep
-from roofbench.methods import method_class
+from roofbench.benchmarks.roofs import TASK
 from roofbench.methods.shared.device import Random, choose_device, choose_dtype, hardware
-from roofbench.methods.shared.repeater import Repeater
 from roofbench.methods.shared.wgan import WganStep
+from roofbench.runs.repeater import Repeater
 
 DEVICE = choose_device("auto")
 ON_GPU = DEVICE.type == "cuda"
@@ -20,7 +20,7 @@ STAGES = [(name, 0) for name in [*GANS, "pq-net", "pq-net-relation", "roof-flow"
 
 
 def step_of(name, stage, roofs, dtype, **settings):
-    model_type = method_class(name)
+    model_type = TASK.model_type(name)
     model = model_type(model_type.settings_type.of(settings), Counter(len(roof.primitives) for roof in roofs))
     random = Random(0, DEVICE, dtype)
     stages = model.to(DEVICE).stages(roofs, random)

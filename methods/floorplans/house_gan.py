@@ -116,3 +116,6 @@ class HouseGan(PlanMethod):
                 drawn = turned(drawn, random.integers(POSES, len(rooms.members))[rooms.members.argmax(dim=0)])
             boxes.append(drawn)
         return self.layouts(diagrams, torch.cat(boxes))
+
+
+METHOD = HouseGan

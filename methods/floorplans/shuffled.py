@@ -37,3 +37,6 @@ class Shuffled(PlanMethod):
             pool = pool if len(pool) else self.boxes
             boxes[rooms] = pool[random.integers(len(pool), int(rooms.sum()))]
         return self.layouts(diagrams, boxes)
+
+
+METHOD = Shuffled

@@ -13,7 +13,7 @@ from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tensor_file import read_tensors, write_tensors
-from roofbench.roofs.roof import Primitive, Roof
+from roofbench.roofs.roof import Roof
 
 Item = TypeVar("Item")
 WEIGHTS_FILE = "weights.safetensors"
@@ -89,7 +89,14 @@ class Method(Model[Roof]):
 
     takes_count: ClassVar[bool] = True
     """False for a method that chooses the number of primitives itself."""
+    takes_meshes: ClassVar[bool] = False
+    """Whether it trains on a dataset's meshes as they are, each a `Surface`, and not on their fits."""
+    up: ClassVar[str] = "z"
+    """The up axis of any meshes that it draws."""
 
     @abstractmethod
-    def draw(self, counts: Sequence[int], random: Random) -> list[Sequence[Primitive]]:
-        """One roof for each count. One with under two primitives counts as failed, and drawn again."""
+    def draw(self, counts: Sequence[int], random: Random) -> Sequence[Any]:
+        """One roof for each count: its primitives, a `Surface`, or a mesh with `vertices` and `faces`.
+
+        One with under two primitives, or a mesh with no roof, counts as failed, and is drawn again.
+        """

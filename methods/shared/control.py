@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from roofbench.methods.shared.base import Method
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.step import Step
-from roofbench.roofs.file import read_roofs, write_roofs
+from roofbench.roofs.file import read_shapes_file, write_shapes
 from roofbench.roofs.roof import Roof
 
 _ROOFS_FILE = "kept-roofs.jsonl"
@@ -16,11 +17,11 @@ class Control(Method):
     role = "control"
 
     def stages(self, items: Sequence[Roof], random: Random) -> Iterator[Step]:
-        self.roofs = list(items)
+        self.roofs: list[Any] = list(items)
         return iter(())
 
     def save(self, folder: Path) -> None:
-        write_roofs(folder / _ROOFS_FILE, self.roofs)
+        write_shapes(folder / _ROOFS_FILE, self.roofs)
 
     def load(self, folder: Path) -> None:
-        self.roofs = read_roofs(folder / _ROOFS_FILE)
+        self.roofs = read_shapes_file(folder / _ROOFS_FILE)

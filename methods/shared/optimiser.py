@@ -73,6 +73,9 @@ class Optimiser:
     def finish(self) -> None:
         self._point_network_at(self.averaged)
 
+    def resume(self) -> None:
+        self._point_network_at(self.working)
+
     def _first_sizes(self) -> Tensor:
         sizes = torch.full_like(self.master, _BIAS_SIZE)
         for parameter, piece in zip(self.parameters, self._pieces(sizes), strict=True):

@@ -1,7 +1,8 @@
 """What the loop asks of a training step, and the step that simply descends a loss."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor
@@ -15,6 +16,9 @@ class Step(ABC):
     It becomes one CUDA graph: shapes are static, nothing is read back to Python, no tensor is made from
     Python data, randomness comes from the run's `Random`, and all that changes is in its optimisers.
     """
+
+    is_steady = False
+    """Whether an update is the same whatever `count` is, so that a longer run can go on from it."""
 
     def __init__(self, name: str, count: int, **optimisers: Optimiser) -> None:
         self.name, self.count, self.optimisers = name, count, optimisers
@@ -30,6 +34,13 @@ class Step(ABC):
     def finish(self) -> None:
         for optimiser in self.optimisers.values():
             optimiser.finish()
+
+    @contextmanager
+    def as_if_finished(self) -> Iterator[None]:
+        self.finish()
+        yield
+        for optimiser in self.optimisers.values():
+            optimiser.resume()
 
 
 class Descent(Step):

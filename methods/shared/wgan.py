@@ -73,6 +73,7 @@ class WganStep(Step):
         self.kernels = kernels_for(random.device, random.dtype)
         self.critic = critic.to(random.device).requires_grad_(False)
         self._checked = False
+        self.is_steady = not cooling
         self.cooling, self.full_rates = cooling, (rate, rate * critic_lead)
         adam = partial(Optimiser, betas=betas, dtype=random.dtype, relative=relative_rates)
         super().__init__(

@@ -1,7 +1,7 @@
-# A killed job starts again, and resumes from its checkpoint.
-rerun-incomplete: true
 # One diverged method does not stop the others.
 keep-going: true
-# Digests of the code and settings are in each rule's parameters or file names.
-rerun-triggers: [mtime, params]
+# roofbench holds its own locks, which go when their process does.
+nolock: true
+# Each CUDA process takes memory on the card. This many may sample and score at once.
+resources: [cuda_processes=3]
 quiet: [rules, host]

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from pathlib import Path
+
 import click
 
 from roofbench.metrics.inception.backbones import TIMM
@@ -22,4 +24,8 @@ up = click.option(
     "--up",
     type=click.Choice(["x", "y", "z", "-x", "-y", "-z"], case_sensitive=False),
     help="The meshes' up axis. By default Y for glTF, and otherwise found from each file's shape.",
+)
+task = click.option("--task", default="roofs", help="roofs, floorplans or footprints.")
+out_folder = click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write."
 )

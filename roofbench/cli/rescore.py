@@ -1,19 +1,17 @@
 import shutil
+import tempfile
 from pathlib import Path
 
 import click
 
 from roofbench.benchmarks.published import PUBLISHED
 from roofbench.errors import RoofbenchError
-from roofbench.files import read_record, write_record
 
 _AGREEMENT = 1e-4
 
 
 @click.command("rescore")
-@click.argument(
-    "study", default=PUBLISHED / "procedural", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+@click.argument("study", default="procedural", type=click.Path(path_type=Path))
 @click.option(
     "--metrics", default="rmmd,rmmd-exact", help="As for `score`. FID takes some minutes a run without a GPU."
 )
@@ -21,39 +19,44 @@ _AGREEMENT = 1e-4
     "--out", type=click.Path(path_type=Path), help="Copy the study to this new folder, with the new scores."
 )
 def command(study: Path, metrics: str, out: Path | None) -> None:
-    """Score a STUDY's stored samples again, and compare with its scores. By default, the published one."""
-    from roofbench.metrics import metrics_named
-    from roofbench.metrics.scores import score
-    from roofbench.roofs.file import read_roofs
+    """Score a STUDY's stored samples again, and compare with its scores.
 
-    names = [metric.name for metric in metrics_named(metrics.split(","))]
-    runs = [path.parent for path in sorted(study.glob("*/*/seed*/samples.jsonl"))]
-    if not runs:
+    STUDY is a folder, packed or not, or a published one: procedural or sga21.
+    """
+    from roofbench.runs import layout
+    from roofbench.runs.pack import unpack
+
+    study = study if layout.run_folders(study) or not (PUBLISHED / study).is_dir() else PUBLISHED / study
+    if not layout.run_folders(study, layout.SAMPLING):
         raise RoofbenchError(f"{study}: holds no samples, as SPLIT/METHOD/seedS/samples.jsonl")
-    if out:
-        shutil.copytree(study, out, ignore=shutil.ignore_patterns(".*", "*.safetensors"))
-    differing = 0
-    for run in runs:
-        stored = read_record(run / "scores.json") if (run / "scores.json").exists() else {}
-        about = stored.get("about", {})
-        fid = about.get("fid", {})
-        as_stored = {"fid_samples": fid.get("samples"), "fid_references": fid.get("references")}
-        as_stored |= {"backbone": fid["backbone"]} if "backbone" in fid else {}
-        test, train = (read_roofs(run.parents[1] / f"{side}.jsonl") for side in ("test", "train"))
-        scores = score(
-            test, read_roofs(run / "samples.jsonl", allow_empty=True), names, train=train, **as_stored
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = out or Path(scratch, "study")
+        ignored = shutil.ignore_patterns(".*", "*.safetensors", layout.KEPT)
+        shutil.copytree(study, copy, ignore=ignored, copy_function=shutil.copyfile)
+        for folder in (copy, *copy.rglob("*/")):  # an installed study may be read-only
+            folder.chmod(folder.stat().st_mode | 0o200)
+        unpack(copy)
+        differing = sum(
+            _compared(run, copy, metrics.split(",")) for run in layout.run_folders(copy, layout.SAMPLING)
         )
-        about |= scores.pop("about")
-        for name, value in scores.items():
-            before = stored.get(name)
-            differs = name in stored and not _agree(value, before)
-            differing += differs
-            cells = (f"{run.relative_to(study)!s:<40}{name:<17}", _shown(value), "stored", _shown(before))
-            click.echo(" ".join(cells) + ("  DIFFERS" if differs else ""))
-        if out:
-            write_record(out / run.relative_to(study) / "scores.json", stored | scores | {"about": about})
     if differing:
         raise RoofbenchError(f"{study}: {differing} score(s) differ from the stored ones")
+
+
+def _compared(run: Path, study: Path, metrics: list[str]) -> int:
+    """Prints each score beside the stored one, and returns how many differ."""
+    from roofbench.runs.score import rescored
+
+    differing = 0
+    for name, (value, before, is_comparable) in rescored(run, metrics).items():
+        differs = is_comparable and not _agree(value, before)
+        differing += differs
+        cells = (f"{run.relative_to(study)!s:<40}{name:<17}", _shown(value), "stored", _shown(before))
+        remark = (
+            "  DIFFERS" if differs else "  (an earlier revision)" * (not is_comparable and before is not None)
+        )
+        click.echo(" ".join(cells) + remark)
+    return differing
 
 
 def _agree(value: float | None, stored: float | None) -> bool:

@@ -4,21 +4,9 @@ from pathlib import Path
 
 import click
 
-from roofbench.errors import unknown_name
+from roofbench.errors import RoofbenchError, unknown_name
 
 WORKFLOW = Path(__file__).parents[1] / "workflow"
-TARGETS = (
-    "table1",
-    "table2",
-    "diagnostics",
-    "claims",
-    "figures",
-    "figure4",
-    "figure5",
-    "report",
-    "floorplans",
-    "all",
-)
 
 
 @click.command("run", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
@@ -30,11 +18,17 @@ TARGETS = (
 def command(slurm: bool, target: str, snakemake_arguments: tuple[str, ...]) -> None:
     """Run the workflow in the current folder, on all cores.
 
-    TARGET is table1, table2, diagnostics, claims, figures, report, floorplans or all. What follows it goes to
-    Snakemake, as in `roofbench run table1 --config budget=smoke`.
+    TARGET is table1, table2, leaderboard, diagnostics, claims, figures, report, floorplans, footprints or
+    all. What follows it goes to Snakemake, as in `roofbench run table1 --config budget=smoke`.
     """
-    if target not in TARGETS:
-        raise unknown_name("target", target, TARGETS)
+    from roofbench.benchmarks.task import target_names
+
+    if target not in target_names():
+        raise unknown_name("target", target, target_names())
+    if not os.access(".", os.W_OK):
+        raise RoofbenchError(
+            f"{Path.cwd()}: cannot be written, and results go there; run from another folder"
+        )
     where = ["--profile", str(WORKFLOW / "profiles/slurm")] if slurm else ["--cores", "all"]
     files = [
         "--snakefile",

@@ -2,13 +2,11 @@ from pathlib import Path
 
 import click
 
-from roofbench.benchmarks.floorplans import RUN_PREFIX, SAMPLES_A_PLAN
 from roofbench.benchmarks.published import published_runs
 from roofbench.cli import _options
+from roofbench.cli._inputs import spare
 from roofbench.errors import RoofbenchError
-from roofbench.files import read_record, write_record
-from roofbench.roofs.file import MAX_PRIMITIVES, write_roofs
-from roofbench.sample_record import sample_record
+from roofbench.roofs.file import MAX_PRIMITIVES
 
 
 @click.command("sample")
@@ -26,6 +24,11 @@ from roofbench.sample_record import sample_record
     type=click.Path(dir_okay=False, path_type=Path),
     help="For a floorplan run: a bubble diagram, as JSON. A picture of the layouts is written beside --out.",
 )
+@click.option(
+    "--test",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="For floorplans and footprints: draw -n samples for each item of this file.",
+)
 @_options.seed
 @_options.device
 @click.option(
@@ -41,6 +44,7 @@ def command(
     number: int | None,
     primitives: int | None,
     diagram: Path | None,
+    test: Path | None,
     seed: int,
     device: str,
     record: Path | None,
@@ -50,25 +54,45 @@ def command(
 
     RUN may also name a method with published weights, such as roof-flow, trained on synthetic roofs.
     """
+    from roofbench.benchmarks.task import task_named
+    from roofbench.runs import layout
+    from roofbench.runs.records import finished_run
+    from roofbench.runs.sample import draw
+
     run = run if run.exists() else published_runs().get(str(run), run)
+    task = task_named(finished_run(run).task)
+    number = number or task.budget("paper").samples
+    spare(
+        [
+            diagram,
+            test,
+            *(path for path in run.iterdir() if path.is_file() and not path.name.startswith("samples.")),
+        ],
+        out,
+        record,
+    )
     if diagram:
         from roofbench.cli.floorplans import sample_diagram
 
         if primitives or record:
             raise click.UsageError("--primitives and --record are for roofs, and do not go with --diagram")
-        return sample_diagram(run, diagram, number or SAMPLES_A_PLAN, seed, device, out)
-
-    from roofbench.training import sample, trained_method
-
-    if trained_method(run).startswith(RUN_PREFIX):
-        raise RoofbenchError(f"{run}: is a floorplan run; give it a bubble diagram with --diagram FILE")
-    number = number or 1000
-    roofs, drawn = sample(run, number, primitives, seed, device)
-    failed_share = 1 - len(roofs) / drawn
-    if not roofs and not record:
-        raise RoofbenchError(f"{run}: none of {drawn:,} attempts gave a valid roof; train it for longer")
-    write_roofs(out, roofs)
+        return sample_diagram(run, diagram, number, seed, device, out)
+    if task.conditioned != bool(test):
+        wanted = (
+            "a bubble diagram with --diagram FILE, or " * (task.name == "floorplans")
+            + f"{task.noun} with --test FILE"
+        )
+        cause = f"give it {wanted}" if task.conditioned else "it takes no --test"
+        raise RoofbenchError(f"{run}: is a {task.name.removesuffix('s')} run; {cause}")
+    if (
+        out.resolve() == (run / layout.SAMPLES).resolve()
+    ):  # the run's own samples never go without their record
+        record = record or run / layout.SAMPLING
+    samples, made = draw(run, number, seed, device, primitives, test)
+    if not samples and (not record or (out.is_file() and out.stat().st_size)):
+        raise RoofbenchError(f"{run}: none of {made.drawn:,} attempts gave a valid roof; train it for longer")
+    task.write(out, samples)
     if record:
-        run_digest = read_record(run / "run.json").get("digest")
-        write_record(record, sample_record(roofs, number, drawn, seed, primitives, run_digest))
-    click.echo(f"{out}: {len(roofs):,} of {number:,} roofs; {failed_share:.1%} of attempts failed", err=True)
+        made.write(record.parent, record.name)
+    failed = f"{made.redrawn_share:.1%} of attempts failed"
+    click.echo(f"{out}: {made.delivered:,} of {made.requested:,} {task.noun}; {failed}", err=True)

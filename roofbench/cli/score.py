@@ -8,7 +8,8 @@ import click
 
 from roofbench.cli import _options
 from roofbench.cli._inputs import spare
-from roofbench.files import FORMAT, write_record
+from roofbench.errors import RoofbenchError
+from roofbench.files import FORMAT
 from roofbench.metrics import metrics_named, metrics_of
 
 _INPUT = click.Path(exists=True, path_type=Path)
@@ -28,13 +29,18 @@ class _ListingMetrics(click.Command):
 @click.option(
     "--json", "as_json", is_flag=True, help="Print JSON: one key per metric, and details in `about`."
 )
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write that JSON to a file.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write that JSON to a file, which keeps other metrics' scores of the same items.",
+)
 @click.option(
     "--fid-samples", type=click.IntRange(min=2), help="For FID, a seeded choice of this many samples."
 )
 @click.option(
     "--fid-references", type=click.IntRange(min=1), help="Likewise for reference roofs; each gives 8 images."
 )
+@_options.task
 @_options.backbone
 @_options.scale
 @_options.up
@@ -48,26 +54,36 @@ def command(
     out: Path | None,
     scale: float | None,
     up: str | None,
+    task: str,
     **fid_options: Any,
 ) -> None:
     """Score SAMPLES against the REFERENCE roofs. Each is a roofs file, a mesh or a city model."""
-    from roofbench.data.shapes import read_shapes
-    from roofbench.metrics.scores import score
+    from roofbench.benchmarks.task import task_named
+    from roofbench.runs import layout
+    from roofbench.runs.score import scored
 
-    names = [metric.name for metric in metrics_named(metrics.split(","))]
+    own, chosen = task_named(task), metrics_named(metrics.split(","), task)
     spare([reference, samples, train], out)
-    scores = score(
-        read_shapes(reference, scale, up),
-        read_shapes(
-            samples, scale, up, allow_empty=out is not None
-        ),  # a method that failed still gets its row
-        names,
-        train=read_shapes(train, scale, up) if train else (),
-        **fid_options,
-    )
+
+    def read(side: str, path: Path) -> Any:
+        """What the store wrote always opens, even a failed method's empty samples."""
+        is_stored = layout.is_stored(path) or (
+            path.name in (layout.SAMPLES, layout.PACKED_SAMPLES) and (path.parent / layout.SAMPLING).exists()
+        )
+        is_empty = out and side == "samples" and path.is_file() and not path.stat().st_size
+        if own.read_supplied and not (is_stored or is_empty) and (side == "samples" or not own.conditioned):
+            return own.read_supplied(path, scale, up)
+        return (own.read_samples if side == "samples" else own.read)(path)
+
+    files = {"reference": reference, "samples": samples} | ({"train": train} if train else {})
+    items = {side: read(side, path) for side, path in files.items()}
+    try:
+        found = scored(own, files, items, [metric.name for metric in chosen], fid_options, out)
+    except RoofbenchError as error:
+        raise RoofbenchError(f"{samples}: {error}") if own.conditioned else error from None
+    values = {value.name: found.values[value.name] for metric in chosen for value in metric.values}
+    scores = values | {"about": {key: one for key, one in found.about.items() if key in (*files, *values)}}
     click.echo(json.dumps({"format": FORMAT, **scores}, allow_nan=False) if as_json else as_text(scores))
-    if out:
-        write_record(out, scores)
 
 
 def as_text(scores: dict[str, Any]) -> str:
@@ -78,7 +94,7 @@ def as_text(scores: dict[str, Any]) -> str:
             details = ", ".join(
                 f"{key} {item}"
                 for key, item in about.items()
-                if isinstance(item, str | int) and (key, item) != ("revision", 1)
+                if isinstance(item, str | int) and (key, item) != ("revision", 1) and key != "made_by"
             )
             lines.append(f"{name:<17}{'n/a' if value is None else f'{value:.4f}':>9}  {details}".rstrip())
     return "\n".join(lines)

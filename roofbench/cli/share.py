@@ -1,5 +1,4 @@
 import os
-import shlex
 
 import click
 
@@ -18,14 +17,8 @@ def command(trainings: tuple[str, ...], at_once: int) -> None:
     """
     # Streams that share one of CUDA's 8 default queues wait for each other.
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", str(min(32, max(8, 2 * at_once))))
-    try:
-        arguments = [shlex.split(training) for training in trainings]
-    except ValueError as error:
-        raise click.BadParameter(str(error), param_hint="TRAININGS") from error
-    runs = [train.prepared(**train.command.make_context("train", one).params) for one in arguments]
-    if len({run.device for run in runs}) > 1:
-        raise click.UsageError("the runs must all name the same --device")
+    runs = train.prepared_together(trainings)
 
-    from roofbench.methods.shared.run import train_together
+    from roofbench.runs.sharing import train_together
 
     train_together(runs, at_once)

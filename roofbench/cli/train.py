@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -6,7 +7,7 @@ import click
 from roofbench.cli import _options
 
 if TYPE_CHECKING:
-    from roofbench.methods.shared.run import Run
+    from roofbench.runs.train import Trainer
 
 
 @click.command("train")
@@ -26,58 +27,81 @@ if TYPE_CHECKING:
     "--checkpoint-seconds", type=click.FloatRange(min=0), default=60.0, help="Time between checkpoints."
 )
 @click.option("--replace", is_flag=True, help="Overwrite a different finished run in the folder.")
+@click.option("--keep", is_flag=True, help="Move a different finished run aside, where it still opens.")
 @click.option(
-    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The run's folder."
+    "--go-on-from",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="RUN",
+    help="A folder that may hold this very run with fewer steps, to go on from.",
 )
+@click.option(
+    "--snapshots", type=click.IntRange(0, 100), default=0, help="Draw samples this many times along the way."
+)
+@click.option(
+    "--paced-by",
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Take the steps that `pace` chose there.",
+)
+@_options.task
+@_options.out_folder
 def command(**arguments: Any) -> None:
     """Train METHOD on every roof of a dataset. The same command again resumes the run."""
     run = prepared(**arguments)
 
-    from roofbench.methods.shared.run import train_together
+    from roofbench.runs.sharing import train_together
 
     train_together([run])
 
 
 def prepared(
+    task: str,
     method: str,
     dataset: str,
     budget: str | None,
     steps: int | None,
+    paced_by: Path | None,
     overrides: tuple[str, ...],
     **options: Any,
-) -> "Run":
-    from roofbench.benchmarks.budgets import budget_named
-    from roofbench.data.datasets import load_dataset
-    from roofbench.methods import method_module
+) -> "Trainer":
+    from roofbench.benchmarks.task import SplitOptions, task_named
+    from roofbench.runs import layout
+    from roofbench.runs.records import Pace
 
     # What can be refused without torch is refused at once.
-    method, budget = method.lower(), budget and budget.lower()
-    method_module(method)
-    budget_named(budget or "quick")
-    settings = given_settings(overrides, steps)
-    roofs = load_dataset(dataset).roofs
-
-    from roofbench.training import roof_run
-
-    run = roof_run(
-        method, roofs, budget=budget or usual_budget(options["device"]), settings=settings, **options
-    )
-    return announced(run, "roofs")
-
-
-def given_settings(overrides: tuple[str, ...], steps: int | None) -> dict[str, Any]:
+    own, method, budget, path = task_named(task), method.lower(), budget and budget.lower(), Path(dataset)
+    own.module_of(method)
+    own.budget(budget or "quick")
     if malformed := [override for override in overrides if "=" not in override]:
         raise click.BadParameter(f"expected KEY=VALUE, not {malformed[0]!r}", param_hint="--set")
-    return dict(override.split("=", 1) for override in overrides) | ({"steps": steps} if steps else {})
+    settings: dict[str, Any] = dict(override.split("=", 1) for override in overrides)
+    settings = (
+        ({"steps": Pace.read(paced_by).steps} if paced_by else {})
+        | settings
+        | ({"steps": steps} if steps else {})
+    )
+    is_split = path.name == layout.TRAIN and layout.is_stored(path)
+    items = own.read(path) if is_split else own.load(dataset, SplitOptions()).items
+    fits = path.with_name(layout.FITS) if is_split and path.with_name(layout.FITS).exists() else None
 
-
-def usual_budget(device: str) -> str:
     from roofbench.methods.shared.device import choose_device
+    from roofbench.runs.train import Trainer
 
-    return "paper" if choose_device(device).type == "cuda" else "quick"
-
-
-def announced(run: "Run", items: str) -> "Run":
-    steps = "" if run.model_type.role == "control" else f", {run.settings.steps:,} steps"
-    click.echo(f"{run.name}: {len(run.items):,} {items}, budget {run.budget}{steps}", err=True)
+    budget = budget or ("paper" if choose_device(options["device"]).type == "cuda" else "quick")
+    run = Trainer(own, method, items, budget=budget, settings=settings, fits=fits, **options)
+    length = "" if method in own.controls else f", {run.chosen.steps:,} steps"
+    click.echo(f"{method}: {len(run.examples):,} {own.noun}, budget {budget}{length}", err=True)
     return run
+
+
+def prepared_together(trainings: tuple[str, ...]) -> list["Trainer"]:
+    """Each of `trainings` is one quoted set of this command's arguments."""
+    try:
+        arguments = [shlex.split(training) for training in trainings]
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="TRAININGS") from error
+    runs = [prepared(**command.make_context("train", one).params) for one in arguments]
+    if len({run.device for run in runs}) > 1:
+        raise click.UsageError("the runs must all name the same --device")
+    return runs

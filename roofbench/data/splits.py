@@ -4,15 +4,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Generic
 
 from roofbench.data import procedural
 from roofbench.data.datasets import Dataset, Item, fits_of
 from roofbench.data.groups import Groups, members, shuffled_groups, size_of, take, take_fold, without_repeats
 from roofbench.errors import RoofbenchError, unknown_name
-from roofbench.files import write_record
-from roofbench.roofs.file import shapes_digest, write_shapes
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape
 
@@ -36,29 +33,6 @@ class Split(Generic[Item]):
     """Roofs from the same source that are on neither side: their score is the floor."""
     fits: Sequence[Roof] | None = None
     """For a dataset with meshes: the training roofs that the importer can give as primitives."""
-
-    def write(self: "Split[Shape]", folder: Path) -> None:
-        sides = {"train": self.train, "test": self.test, "fresh": self.fresh}
-        (folder / "split.json").unlink(missing_ok=True)  # it is written last, to vouch for the others
-        for side, roofs in sides.items():
-            write_shapes(folder / f"{side}.jsonl", roofs)
-        if self.fits is None:
-            (folder / "train-fits.jsonl").unlink(missing_ok=True)
-        else:
-            write_shapes(folder / "train-fits.jsonl", self.fits)
-        dataset = {key: getattr(self.dataset, key) for key in ("name", "label", "synthetic", "credit")}
-        record = {
-            "split": self.name,
-            "seed": self.seed,
-            **{side: len(roofs) for side, roofs in sides.items()},
-            "held_out_count": HELD_OUT_COUNTS.get(self.name),
-            "dataset": {
-                **dataset,
-                "roofs": len(self.dataset.items),
-                "digest": shapes_digest(self.dataset.items),
-            },
-        }
-        write_record(folder / "split.json", record)
 
 
 def make_split(

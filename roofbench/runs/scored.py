@@ -1,24 +1,19 @@
-"""A scored run as it lies on disk: STUDY/SPLIT/METHOD/seedS/, with the split's files in STUDY/SPLIT/."""
+"""A scored run as it lies on disk, checked against the content that its scores came from."""
 
-import csv
-import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from roofbench.benchmarks.task import task_named
 from roofbench.errors import RoofbenchError
-from roofbench.floorplans.file import read_plans
-from roofbench.metrics.scores import digest_of
-from roofbench.roofs.file import read_roofs
-from roofbench.runs.records import About, Role, Sampling, Scores, Split, Training, read_checked
+from roofbench.files import digest
+from roofbench.runs import layout
+from roofbench.runs.log import Curves, read_curves
+from roofbench.runs.records import About, Role, Sampling, Scores, Split, Training
+from roofbench.runs.score import PROGRESS, files_of
 
-LOG_HEADER = ["stage", "step", "loss", "value"]
-
-Side = Literal["reference", "samples"]
-Curves = dict[tuple[str, str], list[tuple[int, float]]]
-"""(stage, loss) -> its (step, value) points."""
+Side = Literal["reference", "samples", "train"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +21,6 @@ class Run:
     """`scores` lacks a metric that was not scored, and holds None for one that had too few samples."""
 
     folder: Path
-    split_folder: Path
     split: Split
     training: Training
     sampling: Sampling
@@ -34,12 +28,16 @@ class Run:
     about: dict[str, About]
 
     @property
-    def method(self) -> str:
-        return self.training.method
+    def split_folder(self) -> Path:
+        return layout.split_folder(self.folder)
 
     @property
     def task(self) -> str:
-        return "floorplans" if self.method.startswith("floorplans/") else "roofs"
+        return self.training.task
+
+    @property
+    def method(self) -> str:
+        return self.training.method
 
     @property
     def label(self) -> str:
@@ -55,8 +53,12 @@ class Run:
 
     @property
     def has_samples(self) -> bool:
-        """Published runs on real roofs keep their scores only."""
-        return (self.folder / "samples.jsonl").is_file()
+        """A packed study may leave out what holds real roofs."""
+        return files_of(self.folder)["samples"].is_file()
+
+    @property
+    def has_references(self) -> bool:
+        return files_of(self.folder)["reference"].is_file()
 
     @property
     def data_key(self) -> tuple[object, ...]:
@@ -65,96 +67,76 @@ class Run:
         return split.dataset.digest, split.name, split.seed, split.train, test
 
     def samples(self) -> list[Any]:
-        return self._roofs("samples")
+        return self.items("samples")
 
     def references(self) -> list[Any]:
-        """The split's test roofs."""
-        return self._roofs("reference")
+        """The split's test items."""
+        return self.items("reference")
 
-    def file_of(self, side: Side) -> Path:
-        path = self.folder / "samples.jsonl" if side == "samples" else self.split_folder / "test.jsonl"
+    def items(self, side: Side) -> list[Any]:
+        """Refuses any but those that were scored."""
+        task, path = task_named(self.task), files_of(self.folder)[side]
         if not path.is_file():
             raise RoofbenchError(f"{path}: is missing")
-        return path
-
-    def is_scored_as(self, side: Side, digest: str) -> bool:
-        return self.about.get(side, About()).digest in (None, digest)
-
-    def require_scored_as(self, side: Side, digest: str) -> None:
-        if not self.is_scored_as(side, digest):
-            raise RoofbenchError(
-                f"{self.file_of(side)}: has changed since {self.folder} was scored; score it again"
-            )
-
-    def _roofs(self, side: Side) -> list[Any]:
-        path, of_roofs = self.file_of(side), self.task == "roofs"
-        items = (
-            read_roofs(path, allow_empty=True) if of_roofs else read_plans(path, layouts=side == "samples")
-        )
-        self.require_scored_as(side, digest_of(items, self.task))
+        items = list((task.read_samples if side == "samples" else task.read)(path))
+        if self.about.get(side, About()).digest not in (None, task.digest(items)):
+            raise RoofbenchError(f"{path}: has changed since {self.folder} was scored; score it again")
         return items
 
     def curves(self) -> Curves:
-        """The loss log; empty for a run that was not trained here."""
-        path = self.folder / "log.csv"
-        if not path.is_file():
-            return {}
-        curves = defaultdict(list)
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file)
-            rows = filter(any, ([field.strip().lower() for field in row] for row in reader))
-            try:
-                if next(rows, LOG_HEADER) != LOG_HEADER:
-                    raise ValueError("another header")
-                for stage, step, loss, value in rows:
-                    curves[stage, loss].append((int(step), float(value)))
-            except (ValueError, csv.Error) as error:
-                cause = "expected UTF-8 rows of stage,step,loss,value under that header"
-                raise RoofbenchError(f"{path}, line {reader.line_num}: {cause}") from error
-        return dict(curves)
+        return read_curves(self.folder)
+
+    def progress(self) -> list[tuple[int, float]]:
+        """The headline metric by step, for the samples that were drawn during training."""
+        return self.about.get(PROGRESS, About()).by_step or []
 
 
-def load_run(folder: Path | str, read_samples: Callable[[Run], object] = Run.samples) -> Run:
-    """`read_samples` refuses samples other than those scored. It is called only if the records disagree."""
-    folder = Path(folder)
-    if not folder.is_dir():
-        raise RoofbenchError(
-            f"{folder}: not a folder; a run folder is results/DATASET/BUDGET/SPLIT/METHOD/seedS"
-        )
-    split_folder = Path(os.path.normpath(folder / ".." / ".."))
-    training = read_checked(
-        Training, folder / "run.json", "a run folder is results/DATASET/BUDGET/SPLIT/METHOD/seedS"
-    )
-    split = read_checked(Split, split_folder / "split.json", "a run needs its split's files two folders up")
-    if not split.test:
-        raise RoofbenchError(f"{split_folder}: the split has no test roofs, so nothing can be scored on it")
-    sampling = read_checked(Sampling, folder / "samples.json", "the run has not been sampled")
-    if sampling.run_digest not in (None, training.digest):
-        raise RoofbenchError(f"{folder}: was trained again after it was sampled; sample and score it again")
-    scores = read_checked(Scores, folder / "scores.json", "the run has not been scored")
-    if fault := _mismatch(scores.about, split.test, sampling.delivered):
-        raise RoofbenchError(f"{folder / 'scores.json'}: {fault}; score the run again")
-    run = Run(folder, split_folder, split, training, sampling, dict(scores.model_extra or {}), scores.about)
-    if sampling.digest and not run.is_scored_as("samples", sampling.digest):
-        read_samples(run)
-    return run
+def load_run(folder: Path | str) -> Run:
+    return load_runs([folder])[0]
 
 
-def load_runs(
-    folders: Iterable[Path | str], read_samples: Callable[[Run], object] = Run.samples
-) -> list[Run]:
+def load_runs(folders: Iterable[Path | str]) -> list[Run]:
     """In the order given; a folder named twice counts once."""
-    distinct = {Path(folder).resolve(): folder for folder in folders}
-    return [load_run(folder, read_samples) for folder in distinct.values()]
+    distinct = {Path(folder).resolve(): Path(folder) for folder in folders}
+    runs, checked = [_read(folder) for folder in distinct.values()], set()
+    for run in runs:
+        for side in ("reference", "samples", "train"):
+            path, about = files_of(run.folder)[side], run.about.get(side)
+            if (
+                about
+                and path.is_file()
+                and (path, about.digest) not in checked
+                and about.file != digest(path)
+            ):
+                run.items(side)
+            checked.add((path, about and about.digest))
+    return runs
 
 
 def load_study(folder: Path | str) -> list[Run]:
     """Every scored run under a study folder, which may be missing or empty."""
-    return [load_run(path.parent) for path in sorted(Path(folder).glob("*/*/seed*/scores.json"))]
+    return load_runs(layout.run_folders(Path(folder), layout.SCORES))
+
+
+def _read(folder: Path) -> Run:
+    if not folder.is_dir():
+        raise RoofbenchError(f"{folder}: not a folder; {Training.IF_MISSING}")
+    training, split = Training.read(folder), Split.read(layout.split_folder(folder))
+    if not split.test:
+        cause = "the split has no test roofs, so nothing can be scored on it"
+        raise RoofbenchError(f"{layout.split_folder(folder)}: {cause}")
+    sampling = Sampling.read(folder)
+    if sampling.run_digest not in (None, training.digest):
+        raise RoofbenchError(f"{folder}: was trained again after it was sampled; sample and score it again")
+    scores = Scores.read(folder)
+    about = scores.checked_about(folder)
+    if fault := _mismatch(about, split.test, sampling.delivered):
+        raise RoofbenchError(f"{folder / layout.SCORES}: {fault}; score the run again")
+    return Run(folder, split, training, sampling, scores.values, about)
 
 
 def _mismatch(abouts: dict[str, About], tested: int, delivered: int) -> str | None:
-    for key, count, source in (("reference", tested, "split.json"), ("samples", delivered, "samples.json")):
+    for key, count, source in (("reference", tested, layout.SPLIT), ("samples", delivered, layout.SAMPLING)):
         if (scored := abouts.get(key, About()).count) not in (None, count):
             return f"scored {scored} roofs as its {key}, but {source} counts {count}"
     for metric, about in abouts.items():

@@ -2,14 +2,19 @@
 
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from roofbench.benchmarks.published import PUBLISHED
-from roofbench.benchmarks.tables import FLOOR
-from roofbench.data.splits import HELD_OUT_COUNTS
+from roofbench.benchmarks.task import Output
+from roofbench.metrics.inception.backbones import TIMM
+from roofbench.runs import layout
+from roofbench.runs.sample import FLOOR
+from roofbench.runs.score import files_of
 from roofbench.workflow.study import Row, Study
+
+SUFFIXES = {"table": (".md", ".csv", ".tex"), "figure": (".png", ".pdf"), "report": (".html",)}
 
 
 def words(*arguments: Any, **options: Any) -> list[str]:
@@ -22,118 +27,123 @@ def roofbench(*arguments: Any, **options: Any) -> str:
     return shlex.join([sys.executable, "-m", "roofbench", *words(*arguments, **options)])
 
 
-class Commands:
-    def __init__(self, study: Study) -> None:
-        self.study, self.config = study, study.config
+def split(study: Study, name: str) -> str:
+    options = asdict(study.split_options(name))
+    return roofbench(
+        "split", study.dataset, task=study.task.name, split=name, **options, out=study.folder / name
+    )
 
-    def split(self, split: str) -> str:
-        config = self.config
-        dataset = f"./{config.dataset}" if config.dataset.startswith("-") else config.dataset
+
+def pace(study: Study, rows: Sequence[Row], lanes: int) -> str:
+    trainings = (shlex.join(_training(study, row)) for row in rows)
+    config = study.config
+    return roofbench(
+        "pace", *trainings, minutes=config.minutes, lanes=lanes, at_once=config.share, out=study.folder
+    )
+
+
+def train(runs: Sequence[tuple[Study, Row]]) -> str:
+    trainings = [
+        _training(study, row) + words(paced_by=study.folder if study.is_paced(row) else None)
+        for study, row in runs
+    ]
+    if len(runs) == 1:
+        return roofbench("train", *trainings[0])
+    return roofbench("share", *map(shlex.join, trainings), at_once=runs[0][0].config.share)
+
+
+def _training(study: Study, row: Row) -> list[str]:
+    tables = study.task.tables.values()
+    is_watched = study.trains(row) and any(
+        one.snapshots and row.split in one.splits(study.config) for one in tables
+    )
+    return words(
+        *(row.name, "--keep"),
+        *(f"--set={key}={value}" for key, value in study.overrides(row).items()),
+        *(f"--go-on-from={folder}" for folder in study.other_schedules(row) if study.trains(row)),
+        task=study.task.name,
+        dataset=files_of(row.folder)["train"],
+        budget=study.config.budget,
+        seed=row.seed,
+        device=_device(study, row),
+        snapshots=study.budget.snapshots if is_watched else None,
+        out=row.folder,
+    )
+
+
+def sample(study: Study, row: Row) -> str:
+    if row.source:
+        flags = ["--floor"] if row.name == FLOOR and not row.label else []
+        options = adopt_options(study, row)
         return roofbench(
-            "split",
-            dataset,
-            split=split,
-            seed=config.split_seed,
-            folds=config.folds if split.startswith("fold") else None,
-            train_size=None if split in HELD_OUT_COUNTS else config.train_size,
-            test_list=config.test_list,
-            out=f"{self.study.folder}/{split}",
-        )
-
-    def train(self, rows: Sequence[Row]) -> str:
-        """A stamp of other settings must go before the run that it vouches for is replaced."""
-        unstamp = " ".join(f"{shlex.quote(row.folder)}/.trained-*" for row in rows)
-        return f"rm -f {unstamp}; {self.on_card(rows[0])}{self.training_command(rows)}"
-
-    def training_command(self, rows: Sequence[Row]) -> str:
-        trainings = [self._training(row) for row in rows]
-        if len(rows) == 1:
-            return roofbench("train", *trainings[0])
-        return roofbench("share", *map(shlex.join, trainings), at_once=self.config.share)
-
-    def sample(self, row: Row) -> str:
-        number, folder = self.study.budget.samples, row.folder
-        if row.file:
-            label = None if row.file.startswith(self.study.folder) and row.name == FLOOR else row.name
-            flags = [] if label else ["--floor"]
-            return roofbench(
-                "adopt",
-                *flags,
-                label=label,
-                samples=row.file,
-                number=number,
-                budget=self.config.budget,
-                out=folder,
-            )
-        return roofbench(
-            "sample",
-            folder,
-            "-n",
-            number,
+            "adopt",
+            *flags,
+            task=study.task.name,
+            samples=row.source,
+            **options,
             seed=row.seed,
-            primitives=HELD_OUT_COUNTS.get(row.split),
-            device=self._device(row),
-            record=f"{folder}/samples.json",
-            out=f"{folder}/samples.jsonl",
-        )
-
-    def score(self, row: Row) -> str:
-        study = self.study
-        command = roofbench(
-            "score",
-            study.test_file(row.split),
-            f"{row.folder}/samples.jsonl",
-            metrics=",".join(self.config.metrics),
-            train=study.training_file(row.split),
-            fid_samples=study.budget.fid_samples,
-            fid_references=study.budget.fid_references,
-            backbone=self.config.backbone,
-            out=f"{row.folder}/scores.json",
-        )
-        return f"{command} > /dev/null"
-
-    def summary(
-        self, command: Sequence[str], tables: Sequence[str], out: str, published: bool = False
-    ) -> str:
-        """A table, figure or report over the runs of `tables`."""
-        beside = (
-            PUBLISHED / self.config.dataset if published and self.config.dataset == "procedural" else None
-        )
-        folders = [row.folder for row in self.study.rows_of(*tables)]
-        return roofbench(*command, *folders, out=f"{self.study.outputs}/{out}", published=beside)
-
-    def on_card(self, row: Row) -> str:
-        """What to put before a command so that it runs on the row's GPU."""
-        if self.config.device == "cpu":
-            return "CUDA_VISIBLE_DEVICES= "
-        return f"CUDA_VISIBLE_DEVICES={shlex.quote(card)} " if (card := self.card(row)) else ""
-
-    def card(self, row: Row) -> str:
-        cards, trained = self.config.cards, [one for one in self.study.rows.values() if one.trains]
-        return cards[(trained.index(row) if row.trains else 0) % len(cards)] if cards else ""
-
-    def shared_trainings(self) -> Mapping[str, list[Row]]:
-        """The runs still to train, grouped by table and card. Empty if runs do not share a card."""
-        groups: dict[str, list[Row]] = {}
-        for table, rows in self.study.tables.items():
-            for row in rows:
-                if self.config.share > 1 and row.trains and not Path(self.study.stamp(row)).exists():
-                    place = self.config.cards.index(self.card(row)) if self.config.cards else 0
-                    groups.setdefault(f"train_{table}_on_card{place}", []).append(row)
-        return groups
-
-    def _device(self, row: Row) -> str:
-        return self.config.device if row.trains else "cpu"
-
-    def _training(self, row: Row) -> list[str]:
-        settings = [f"--set={key}={value}" for key, value in self.study.overrides(row).items()]
-        return words(
-            row.name,
-            "--replace",
-            *settings,
-            dataset=self.study.training_file(row.split),
-            budget=self.config.budget,
-            seed=row.seed,
-            device=self._device(row),
             out=row.folder,
         )
+    return roofbench(
+        *("sample", row.folder, "-n", study.budget.samples),
+        test=test_to_draw_for(study, row),
+        seed=row.seed,
+        primitives=study.task.held_out_counts.get(row.split),
+        device=_device(study, row),
+        out=row.folder / layout.SAMPLES,
+    )
+
+
+def adopt_options(study: Study, row: Row) -> dict[str, Any]:
+    config = study.config
+    return {
+        "label": row.label,
+        "number": study.budget.samples,
+        "budget": config.budget,
+        "scale": config.scale,
+        "up": config.up,
+    }
+
+
+def test_to_draw_for(study: Study, row: Row) -> Path | None:
+    return files_of(row.folder)["reference"] if study.task.conditioned else None
+
+
+def score(study: Study, row: Row) -> str:
+    files = files_of(row.folder)
+    return roofbench(
+        *("score", files["reference"], files["samples"] if not row.source else row.folder / layout.SAMPLES),
+        task=study.task.name,
+        metrics=",".join(study.config.metrics),
+        train=files["train"],
+        **score_options(study),
+        out=row.folder / layout.SCORES,
+    )
+
+
+def score_options(study: Study) -> dict[str, Any]:
+    budget, backbone = study.budget, study.config.backbone or TIMM
+    return {"fid_samples": budget.fid_samples, "fid_references": budget.fid_references, "backbone": backbone}
+
+
+def output(study: Study, made: Output, rows: Sequence[Row], metrics: Sequence[str], verbose: bool) -> str:
+    files, is_report = output_files(study, made), made.kind == "report"
+    published = (
+        study.published if made.beside_published and study.published and study.published.is_dir() else None
+    )
+    return roofbench(
+        *([made.kind] if is_report else [made.kind, made.name]),
+        *(row.folder for row in rows),
+        *["--verbose"] * (verbose and made.kind == "table"),
+        metrics=None if made.kind == "figure" else ",".join(metrics),
+        published=published,
+        out=files[0] if is_report else files[0].with_suffix(""),
+    )
+
+
+def output_files(study: Study, made: Output) -> list[Path]:
+    return [study.outputs / f"{made.name}{suffix}" for suffix in SUFFIXES[made.kind]]
+
+
+def _device(study: Study, row: Row) -> str:
+    return study.config.device if study.trains(row) else "cpu"

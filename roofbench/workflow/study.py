@@ -1,154 +1,188 @@
-"""One dataset at one budget: which runs its tables need, where their files go, and what each depends on."""
+"""One task on one dataset at one budget: which runs its tables need, and where their files go."""
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from roofbench.benchmarks.budgets import BUDGETS
-from roofbench.benchmarks.tables import CONTROLS, FLOOR, TABLE1_METHODS, TABLE2_METHODS
-from roofbench.data.datasets import NAMED, dataset_name
-from roofbench.data.splits import HELD_OUT_COUNTS
+from roofbench.benchmarks.published import PUBLISHED
+from roofbench.benchmarks.task import TASKS, SplitOptions, Table, Task
+from roofbench.data.datasets import dataset_name
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import digest
-from roofbench.methods import method_module
-from roofbench.provenance import source_digest
+from roofbench.runs import layout
+from roofbench.runs.records import Pace, Split, Training
+from roofbench.runs.sample import FLOOR
 from roofbench.workflow.config import Config
 
-_STUDY_KEYS = ("steps", "train_size", "split_seed", "test_list")
-_VIEW_KEYS = ("split", "folds", "seeds", "methods", "settings", "samples", "metrics", "backbone")
+_STUDY_KEYS = ("steps", "minutes", "train_size", "split_seed", "test_list")
+_VIEW_KEYS = ("groups", "split", "folds", "seeds", "methods", "settings", "samples", "metrics", "backbone")
 
 
 @dataclass(frozen=True)
 class Row:
-    """One run. If it has a `file`, its samples are given and nothing is trained."""
+    """One run. If it has a `source`, its samples are taken from that file or run, and nothing is trained."""
 
     split: str
     name: str
     seed: int
-    folder: str
-    file: str | None = None
-
-    @property
-    def trains(self) -> bool:
-        return self.file is None and self.name not in CONTROLS
+    folder: Path
+    source: Path | None = None
+    label: str | None = None
+    copy_of: "Row | None" = None
+    """The row of this study that is its source."""
 
 
 class Study:
-    sampling_module = "roofbench.methods.shared.sampling"
-    scoring_module = "roofbench.metrics.scores"
-
-    def __init__(self, config: Config) -> None:
-        self.config, self.budget = config, BUDGETS[config.budget]
-        self.source_files = self._source_files()
-        place = place_of(config.dataset)
-        self.folder = f"results/{place}/{'-'.join([config.budget, *self._overrides(_STUDY_KEYS)])}"
+    def __init__(self, task: Task, config: Config) -> None:
+        self.task, self.config, self.budget = task, config, task.budget(config.budget)
+        self.dataset = (
+            config.dataset if config.dataset in task.datasets else _checked_path(config.dataset, task)
+        )
+        within = () if task.name == TASKS[0] else (task.name,)
+        self.published = (
+            PUBLISHED.joinpath(*within, config.dataset) if config.dataset in task.datasets else None
+        )
+        schedule = "-".join([config.budget, *self._overrides(_STUDY_KEYS)])
+        self.folder = Path("results", *within, self._place(), schedule)
         # These overrides choose among the study's runs, so only their tables get a folder of their own.
-        self.outputs = "/".join(filter(None, [self.folder, "-".join(self._overrides(_VIEW_KEYS))]))
+        self.outputs = self.folder / "-".join(self._overrides(_VIEW_KEYS))
 
-        first = [f"fold{fold + 1}" for fold in range(config.folds or 0)] or [config.split]
-        self.tables = {
-            "table1": self._rows(first, config.methods or TABLE1_METHODS),
-            "table2": self._rows(list(HELD_OUT_COUNTS), config.methods or TABLE2_METHODS),
-        }
-        self.rows = {row.folder: row for rows in self.tables.values() for row in rows}
+    @functools.cache  # noqa: B019
+    def rows(self, table: str) -> list[Row]:
+        declared = self.task.tables[table]
+        rows = self._copied_rows if declared.samples_of else self._rows
+        return [row for split in declared.splits(self.config) for row in rows(declared, split)]
 
-    def rows_of(self, *tables: str) -> list[Row]:
-        return [row for table in tables for row in self.tables[table]]
+    def split_options(self, split: str) -> SplitOptions:
+        config = self.config
+        return SplitOptions(
+            seed=config.split_seed,
+            folds=config.folds if split in config.fold_names else None,
+            train_size=None if split in self.task.held_out_counts else config.train_size,
+            test_size=self.budget.test_size,
+            test_list=config.test_list,
+            scale=config.scale,
+            up=config.up,
+        )
 
-    def needs(self, *tables: str) -> list[str]:
-        """Every file that a summary may read: Snakemake does not remake a lost one that is only upstream."""
-        files = []
-        for row in self.rows_of(*tables):
-            files += [f"{row.folder}/{name}" for name in ("scores.json", "samples.json", "samples.jsonl")]
-            files += [f"{self.folder}/{row.split}/split.json", *self.to_score_against(row)]
-            files += [] if row.file else [self.stamp(row)]
-        return list(dict.fromkeys(files))
+    def trains(self, row: Row) -> bool:
+        return row.source is None and row.name not in self.task.controls
 
-    def training_file(self, split: str) -> str:
-        return f"{self.folder}/{split}/train.jsonl"
-
-    def test_file(self, split: str) -> str:
-        return f"{self.folder}/{split}/test.jsonl"
-
-    def to_sample(self, row: Row) -> list[str]:
-        return [row.file or self.stamp(row)]
-
-    def to_score_against(self, row: Row) -> list[str]:
-        return [self.training_file(row.split), self.test_file(row.split)]
+    def is_paced(self, row: Row) -> bool:
+        return bool(self.config.minutes) and self.trains(row) and row.name in self.task.papers
 
     def overrides(self, row: Row) -> dict[str, Any]:
-        steps = {"steps": self.config.steps} if self.config.steps and row.trains else {}
-        return steps | self.config.settings.get(row.name, {})
+        pace = Pace.find(self.folder) if self.is_paced(row) else None
+        steps = pace.steps if pace else self.config.steps if self.trains(row) else None
+        return ({"steps": steps} if steps else {}) | self.config.settings.get(row.name, {})
 
-    def settings(self, row: Row) -> dict[str, Any]:
-        """All that differs from the method's own defaults; `steps` may be more than its full schedule."""
-        return {"steps": self.budget.steps, **self.budget.settings.get(row.name, {}), **self.overrides(row)}
+    def asked(self, row: Row) -> dict[str, str]:
+        return self.task.asked(row.name, self.config.budget, self.overrides(row))
 
-    def method_module(self, row: Row) -> str:
-        return method_module(row.name)
+    def other_schedules(self, row: Row) -> list[Path]:
+        """The same row in the dataset's other studies, which may hold the start of it."""
+        found = (
+            study / row.folder.relative_to(self.folder) for study in sorted(self.folder.parent.glob("*"))
+        )
+        return [folder for folder in found if folder != row.folder and (folder / layout.RUN).is_file()]
 
-    def stamp(self, row: Row) -> str:
-        """Training's declared output. Its name changes with the code and settings, and the run itself is
-        undeclared, since Snakemake deletes the outputs of a job that it reruns or that fails."""
-        code = source_digest(self.method_module(row), "roofbench.methods.shared.run")
-        return f"{row.folder}/.trained-{digest(code, self.settings(row))}"
+    def _rows(self, table: Table, split: str) -> list[Row]:
+        methods = [name for name in self.config.methods or table.methods if name not in self.task.controls]
+        return [
+            *self._own(split, methods),
+            *self._supplied(split),
+            *self._own(split, self.task.controls),
+            *self._floor(split),
+        ]
 
-    @functools.cached_property
-    def dataset_digest(self) -> str:
-        return digest(source_digest("roofbench.data.splits"), *map(Path, self.source_files))
+    def _copied_rows(self, table: Table, split: str) -> list[Row]:
+        """With methods or samples of the user's, the other rows are the published ones."""
+        config, first = self.config, str(table.samples_of)
+        is_added_to = bool(config.methods or config.samples)
+        methods = [
+            name
+            for name in (config.methods if is_added_to else table.methods)
+            if name not in self.task.controls
+        ]
+        own = [*self._own(first, methods), *self._supplied(first), *self._own(first, self.task.controls)]
+        rows = self._published(first, split) if is_added_to else []
+        for row in own:
+            moved = replace(row, split=split, folder=self.folder.joinpath(split, *row.folder.parts[-2:]))
+            rows.append(moved if row.source else replace(moved, source=row.folder, copy_of=row))
+        return rows + self._floor(split)
 
-    def _source_files(self) -> list[str]:
-        config = self.config
-        paths = [Path(config.test_list).expanduser()] if config.test_list else []
-        if config.dataset not in NAMED:
-            paths.append(Path(config.dataset).expanduser())
-            if not paths[-1].exists() and re.fullmatch(r"\w*", config.dataset):
-                raise unknown_name("dataset", config.dataset, NAMED)
-        for path in paths:
-            if not path.exists():
-                raise RoofbenchError(f"{path}: no such file or folder")
-        files = (sorted(path.rglob("*.[tT][xX][tT]")) if path.is_dir() else [path] for path in paths)
-        return [str(file) for found in files for file in found]
+    def _own(self, split: str, methods: Any) -> list[Row]:
+        settings = self.config.settings
+        folders = {
+            name: f"{name}+{digest(settings[name])[:6]}" if name in settings else name for name in methods
+        }
+        return [
+            Row(split, name, seed, self.folder / split / folder / f"seed{seed}")
+            for name, folder in folders.items()
+            for seed in range(self.config.seeds)
+        ]
 
-    def _rows(self, splits: list[str], methods: tuple[str, ...] | list[str]) -> list[Row]:
-        config, rows = self.config, []
-        for split in splits:
-            place = f"{self.folder}/{split}"
-            trained = [name for name in methods if name not in CONTROLS]
-            for name in trained:
-                variant = f"{name}+{digest(config.settings[name])[:6]}" if name in config.settings else name
-                rows += [
-                    Row(split, name, seed, f"{place}/{variant}/seed{seed}") for seed in range(config.seeds)
-                ]
-            for label, file in config.samples.items():
-                if "{split}" in file or split == config.split:
-                    folder = f"{place}/file-{_slug(label, always_digest=True)}/seed0"
-                    rows.append(
-                        Row(split, label, 0, folder, str(Path(file.replace("{split}", split)).expanduser()))
-                    )
-                elif split not in HELD_OUT_COUNTS:
-                    raise RoofbenchError(
-                        f"{file}: each fold needs its own samples; put {{split}} in the path"
-                    )
-            for name in CONTROLS:
-                rows += [Row(split, name, seed, f"{place}/{name}/seed{seed}") for seed in range(config.seeds)]
-            if config.dataset == "procedural" or (config.train_size and split not in HELD_OUT_COUNTS):
-                rows.append(Row(split, FLOOR, 0, f"{place}/{FLOOR}/seed0", f"{place}/fresh.jsonl"))
+    def _supplied(self, split: str) -> list[Row]:
+        rows = []
+        for label, file in self.config.samples.items():
+            if split.startswith("fold") and "{split}" not in file:
+                raise RoofbenchError(f"{file}: each fold needs its own samples; put {{split}} in the path")
+            if "{split}" in file or split not in self.task.held_out_counts:
+                for seed in range(self.config.seeds if "{seed}" in file else 1):
+                    path = Path(file.replace("{split}", split).replace("{seed}", str(seed))).expanduser()
+                    folder = self.folder / split / f"file-{_slug(label, always_digest=True)}" / f"seed{seed}"
+                    rows.append(Row(split, label, seed, folder, path, label))
         return rows
 
+    def _floor(self, split: str) -> list[Row]:
+        floor = Row(
+            split, FLOOR, 0, self.folder / split / FLOOR / "seed0", self.folder / split / layout.FRESH
+        )
+        return [floor] * self.task.has_floor(self.config, split)
+
+    def _published(self, first: str, split: str) -> list[Row]:
+        """The published runs that were trained on this study's very roofs."""
+        config, record = self.config, self.published and Split.find(self.published / first)
+        is_same_split = record and record.seed == config.split_seed and not config.test_list
+        if not (self.published and record and is_same_split):
+            return []
+        if config.train_size not in (record.train, record.options.get("train_size")):
+            return []
+        runs = ((folder, Training.read(folder)) for folder in layout.run_folders(self.published))
+        return [
+            Row(
+                split,
+                run.method,
+                run.seed,
+                self.folder / split / f"published-{run.method}" / folder.name,
+                folder,
+                f"{run.label} (published)",
+            )
+            for folder, run in runs
+            if layout.split_folder(folder).name == first and run.role != "control" and run.seed < config.seeds
+        ]
+
     def _overrides(self, keys: tuple[str, ...]) -> list[str]:
-        return [_slug(f"{key}_{getattr(self.config, key)}") for key in keys if key in self.config.given]
+        given = self.config.given
+        return [_slug(f"{key}_{getattr(self.config, key)}") for key in keys if key in given]
+
+    def _place(self) -> str:
+        """The dataset's folder. Two files of one name must not replace each other's results."""
+        if self.dataset in self.task.datasets:
+            return self.dataset
+        path = Path(self.dataset).expanduser().resolve()
+        where = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        return f"{dataset_name(self.dataset)}-{digest(str(where))[:4]}"
 
 
-def place_of(dataset: str) -> str:
-    """The dataset's folder. Two files of one name must not replace each other's results."""
-    if dataset in NAMED:
-        return dataset
-    path = Path(dataset).expanduser().resolve()
-    where = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return f"{dataset_name(dataset)}-{digest(str(where))[:4]}"
+def _checked_path(dataset: str, task: Task) -> str:
+    if not Path(dataset).expanduser().exists():
+        if re.fullmatch(r"[\w-]*", dataset):
+            raise unknown_name("dataset", dataset, task.datasets)
+        raise RoofbenchError(f"{dataset}: no such file or folder")
+    return f"./{dataset}" if dataset.startswith("-") else dataset
 
 
 def _slug(text: str, always_digest: bool = False) -> str:

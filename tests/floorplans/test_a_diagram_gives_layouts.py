@@ -5,9 +5,10 @@ import sys
 import pytest
 from PIL import Image
 
+from roofbench.benchmarks.floorplans import layouts_for
 from roofbench.floorplans.diagram_file import read_diagram
 from roofbench.floorplans.file import read_plans, write_plans
-from roofbench.floorplans.training import sample_layouts
+from roofbench.runs.train import load_model
 from tests.floorplans.support import PLANS, roofbench
 
 FLAT = {
@@ -48,7 +49,8 @@ def test_sample_writes_layouts_and_a_picture(runs, tmp_path):
 def test_the_control_takes_training_rooms_of_the_same_type_by_its_seed(runs):
     rooms = {room for plan in PLANS[:50] for room in zip(plan.types, plan.boxes, strict=True)}
     first, again, other = (
-        sample_layouts(runs / "shuffled", [PLANS[0].diagram()], seed=seed) for seed in (0, 0, 1)
+        layouts_for(load_model(runs / "shuffled", "cpu"), [PLANS[0].diagram()], 10, seed, "cpu")
+        for seed in (0, 0, 1)
     )
     assert all(room in rooms for layout in first for room in zip(layout.types, layout.boxes, strict=True))
     assert first == again != other
@@ -95,14 +97,15 @@ def test_mistaken_commands_are_explained_and_lose_nothing(runs, tmp_path):
     assert "--diagram FILE" in roofbench(*sample, "--out", tmp_path / "out").output
     assert "is an input" in roofbench(*sample, "--diagram", flat, "--out", flat).output
     assert "picture goes beside" in roofbench(*sample, "--diagram", flat, "--out", tmp_path / "a.png").output
-    (tmp_path / "run.json").write_text('{"format": 1, "method": "roof-gan"}')
-    assert "does not draw floorplans" in roofbench("sample", tmp_path, "--diagram", flat, "--out", "x").output
+    assert (
+        "does not draw floorplans" in roofbench("sample", "roof-gan", "--diagram", flat, "--out", "x").output
+    )
     assert json.loads(flat.read_text()) == FLAT
 
 
 def test_training_imports_none_of_the_workflows_libraries():
     heavy = {"snakemake", "shapely", "trimesh", "pooch", "pydantic", "platformdirs", "pytorch_fid"}
-    modules = "roofbench.cli.floorplans, roofbench.data.floorplans.datasets, roofbench.floorplans.training"
+    modules = "roofbench.cli.floorplans, roofbench.data.floorplans.datasets, roofbench.runs.train"
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; assert not {heavy} & set(sys.modules)"], check=True
     )

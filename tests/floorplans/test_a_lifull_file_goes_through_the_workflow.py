@@ -7,9 +7,10 @@ import sys
 import numpy as np
 import pytest
 
+from roofbench.benchmarks.floorplans import TASK
 from roofbench.errors import RoofbenchError
 from roofbench.workflow.config import parse_config
-from roofbench.workflow.floorplans import PlanStudy
+from roofbench.workflow.study import Study
 from tests.floorplans.support import PLANS, lifull_entry, objects, roofbench
 from tests.report.studies import edit
 
@@ -22,6 +23,10 @@ def workflow(folder):
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     return done.stderr
+
+
+def rows_of(given):
+    return Study(TASK, parse_config({"device": "cpu", **given}, TASK)).rows("floorplans")
 
 
 def test_from_the_file_to_the_table_and_figure(tmp_path):
@@ -60,7 +65,7 @@ def test_from_the_file_to_the_table_and_figure(tmp_path):
     ("given", "groups"), [({}, "D"), ({"groups": "all"}, "ABCDE"), ({"groups": "e, A"}, "AE")]
 )
 def test_each_chosen_group_gets_a_run_and_a_control(given, groups):
-    rows = PlanStudy(parse_config({"device": "cpu", **given})).rows.values()
+    rows = rows_of(given)
     expected = [(f"group{group}", name) for group in groups for name in ("house-gan", "shuffled")]
     assert [(row.split, row.name) for row in rows] == expected
 
@@ -70,4 +75,4 @@ def test_each_chosen_group_gets_a_run_and_a_control(given, groups):
 )
 def test_a_mistaken_config_is_refused(given, message):
     with pytest.raises(RoofbenchError, match=message):
-        PlanStudy(parse_config({"device": "cpu", **given}))
+        rows_of(given)

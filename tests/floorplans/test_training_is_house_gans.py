@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from roofbench.benchmarks.baselines.textbook_floorplans import appended, example, preallocated, textbook_batch
+from roofbench.benchmarks.floorplans import TASK
 from roofbench.floorplans.plan import CANVAS, Plan
-from roofbench.floorplans.training import plan_run
 from roofbench.methods.floorplans.house_gan import Critic, Generator, PlanSettings
 from roofbench.methods.floorplans.rooms import PlanBatches, Rooms, boxes_of, masks_of
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.wgan import WganStep
+from roofbench.runs.train import Trainer
 from tests.floorplans.support import PLANS
 from tests.methods.test_wgan_step import assert_fits_a_cuda_graph, assert_matches_textbook, size
 
@@ -20,8 +21,8 @@ CPU = torch.device("cpu")
 
 def smoke_step(dtype=torch.float32, **settings):
     torch.manual_seed(0)
-    run = plan_run("house-gan", PLANS[:100], "unused", "smoke", settings=settings)
-    return next(run.model_type(run.settings, run.counts).stages(run.items, Random(0, dtype=dtype)))
+    run = Trainer(TASK, "house-gan", PLANS[:100], "unused", "smoke", settings=settings)
+    return next(run.model_type(run.chosen, run.counts).stages(run.items, Random(0, dtype=dtype)))
 
 
 def test_the_networks_have_the_papers_layers():

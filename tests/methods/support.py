@@ -3,11 +3,10 @@ from collections import Counter
 import torch
 
 from roofbench.benchmarks.budgets import CONVOLUTIONAL_GANS, NARROW_GAN, PQ_NETS
+from roofbench.benchmarks.roofs import TASK
 from roofbench.data.datasets import load_dataset
-from roofbench.methods import method_class
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.recipe import ConvolutionalSettings
-from roofbench.training import budget_settings
 
 PAPER_METHODS = [*PQ_NETS, *CONVOLUTIONAL_GANS]
 ROOFS = load_dataset("procedural").roofs
@@ -15,9 +14,9 @@ ROOFS = load_dataset("procedural").roofs
 
 def built(name, roofs=ROOFS, budget="smoke", **settings):
     torch.manual_seed(0)
-    model_type = method_class(name)
+    model_type = TASK.model_type(name)
     counts = Counter(len(roof.primitives) for roof in roofs)
-    return model_type(budget_settings(name, model_type, budget, settings), counts)
+    return model_type(TASK.settings(name, budget, settings), counts)
 
 
 def papers_recipe(name):

@@ -3,10 +3,12 @@
 import pytest
 import torch
 
+from roofbench.benchmarks.roofs import TASK
 from roofbench.methods.shared.device import Random
-from roofbench.methods.shared.repeater import Repeater
-from roofbench.methods.shared.run import train_together
-from roofbench.training import roof_run, sample
+from roofbench.runs.repeater import Repeater
+from roofbench.runs.sharing import train_together
+from roofbench.runs.train import Trainer
+from roofbench.training import sample
 from tests.methods.support import PAPER_METHODS, ROOFS, built, papers_recipe, steps_of
 from tests.methods.test_wgan_step import assert_bf16_tracks_fp32, assert_matches_textbook
 
@@ -48,7 +50,7 @@ def test_the_graph_does_what_the_eager_step_does(name):
 
 def test_runs_that_share_the_card_train_as_they_do_alone(tmp_path):
     def run(name, folder):
-        return roof_run(name, ROOFS[::8], tmp_path / folder, "smoke", settings={"steps": 20})
+        return Trainer(TASK, name, ROOFS[::8], tmp_path / folder, "smoke", settings={"steps": 20})
 
     train_together([run("pq-net", "alone")])
     train_together([run("roof-gan", "other"), run("pq-net", "shared")])

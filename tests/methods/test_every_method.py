@@ -7,22 +7,23 @@ import pytest
 import shapely
 import torch
 
+from roofbench.benchmarks.roofs import TASK
 from roofbench.errors import RoofbenchError
-from roofbench.methods import method_class, method_modules
-from roofbench.methods.shared.run import load_model
+from roofbench.methods import method_modules
 from roofbench.methods.shared.sampling import MAX_ATTEMPTS
 from roofbench.methods.shared.sampling import sample as sample_method
 from roofbench.roofs.file import read_roofs, write_roofs
 from roofbench.roofs.roof import Primitive, Roof
+from roofbench.runs.train import load_model
 from roofbench.training import sample, train
 from tests.methods.support import ROOFS, built
 
 CROSS = Roof("cross", (Primitive("x", (0, 24), (8, 16), 35), Primitive("y", (8, 16), (0, 24), 35)))
-TRAINED = [name for name in method_modules() if method_class(name).role != "control"]
+TRAINED = [name for name in method_modules() if TASK.model_type(name).role != "control"]
 
 
 def weights(folder, name):
-    return load_model(folder, method_class(name), torch.device("cpu")).state_dict()
+    return load_model(folder, torch.device("cpu")).state_dict()
 
 
 @pytest.mark.parametrize("name", method_modules())
@@ -52,7 +53,7 @@ def likeness(roofs):
 
 @pytest.mark.parametrize("name", TRAINED)
 def test_it_learns_a_tiny_dataset(name, tmp_path):
-    has_images = hasattr(method_class(name).settings_type, "trunk_width")
+    has_images = hasattr(TASK.model_type(name).settings_type, "trunk_width")
     settings = {"steps": 300, "batch": 2} if has_images else {"steps": 500}
     train(name, [CROSS], tmp_path, budget="smoke", settings=settings)
     roofs = sample(tmp_path, 32).roofs

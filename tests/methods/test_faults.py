@@ -12,8 +12,8 @@ import torch
 from roofbench.errors import RoofbenchError
 from roofbench.files import digest, read_record, write_record
 from roofbench.methods.shared.optimiser import Optimiser
-from roofbench.methods.shared.run import _alone_in
 from roofbench.methods.shared.tensor_file import read_tensors
+from roofbench.runs.keeping import alone_in
 from roofbench.training import sample, train
 from tests.methods.support import ROOFS
 
@@ -144,7 +144,7 @@ def test_a_diverged_run_stops_and_keeps_its_last_good_checkpoint(tmp_path, monke
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with _alone_in(tmp_path), pytest.raises(RoofbenchError, match="another run is training here"):
+    with alone_in(tmp_path), pytest.raises(RoofbenchError, match="another run is training here"):
         run(tmp_path)
 
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 from torch import nn
 
+from roofbench.benchmarks.roofs import TASK
 from roofbench.errors import RoofbenchError
-from roofbench.methods import method_class
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.optimiser import Optimiser
 from roofbench.methods.shared.roof_batches import RoofBatches
@@ -69,5 +69,5 @@ def test_a_decay_of_one_is_refused():
 @pytest.mark.parametrize(("name", "weights"), [("roof-gan", 240_458), ("house-gan", 201_031)])
 def test_the_settings_of_a_run_from_0_1_still_give_its_generator(name, weights):
     stored = {"trunk_width": 16, "critic_width": 4, "head_width": 32}
-    method = method_class(name)(method_class(name).settings_type.of(stored), {2: 1})
+    method = TASK.model_type(name)(TASK.model_type(name).settings_type.of(stored), {2: 1})
     assert sum(tensor.numel() for tensor in method.state_dict().values()) == weights

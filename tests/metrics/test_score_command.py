@@ -27,7 +27,11 @@ def test_json_is_printed_and_written_alike(tmp_path):
     scores = json.loads(printed.stdout)
     assert scores == read_record(tmp_path / "s.json")
     assert scores["rmmd"] == pytest.approx(np.mean(scores["about"]["rmmd"]["per_reference"]))
-    assert scores["about"]["samples"] == {"count": 80, "digest": roofs_digest(SAMPLES)}
+    assert scores["about"]["samples"] == {
+        "count": 80,
+        "digest": roofs_digest(SAMPLES),
+        "file": digest(SAMPLE_FILE),
+    }
 
 
 def test_text_gives_no_bare_number():

@@ -1,10 +1,9 @@
 import pytest
 
 from roofbench.errors import RoofbenchError
-from roofbench.files import write_record
-from roofbench.roofs.file import write_roofs
+from roofbench.roofs.file import roofs_digest, write_roofs
+from roofbench.runs.records import Sampling
 from roofbench.runs.scored import load_run, load_runs, load_study
-from roofbench.sample_record import sample_record
 from tests.report.studies import edit, write_run
 
 
@@ -92,7 +91,7 @@ def test_scores_of_an_earlier_training_are_refused(folder):
 
 def test_scores_of_earlier_samples_are_refused(folder):
     others = load_run(folder).samples()[::-1]
-    write_record(folder / "samples.json", sample_record(others, len(others)))
+    Sampling(len(others), len(others), digest=roofs_digest(others)).write(folder)
     assert load_run(folder).scores["rmmd"]  # as when samples.jsonl was replaced by hand, and then scored
     write_roofs(folder / "samples.jsonl", others)
     with pytest.raises(RoofbenchError, match=r"samples\.jsonl: has changed since"):

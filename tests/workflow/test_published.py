@@ -4,17 +4,18 @@ import shutil
 
 from click.testing import CliRunner
 
+from roofbench.benchmarks.floorplans import layouts_for
 from roofbench.benchmarks.published import PUBLISHED, published_runs
-from roofbench.benchmarks.tables import CONTROLS, TABLE1_METHODS, TABLE2_METHODS
+from roofbench.benchmarks.roofs import CONTROLS, TABLE1_METHODS, TABLE2_METHODS
 from roofbench.cli import main
 from roofbench.data.floorplans.procedural import procedural_plans
 from roofbench.files import read_record, write_record
 from roofbench.floorplans.scores import compatibility
-from roofbench.floorplans.training import sample_layouts
 from roofbench.metrics.rmmd import rmmd
 from roofbench.metrics.scores import score
 from roofbench.roofs.file import read_roofs
 from roofbench.runs.scored import load_study
+from roofbench.runs.train import load_model
 
 STUDY = PUBLISHED / "procedural"
 
@@ -73,7 +74,7 @@ def test_real_roofs_are_published_as_scores_only_and_with_their_credit():
 def test_the_published_floorplan_weights_beat_their_control():
     group = PUBLISHED / "floorplans/groupD"
     diagrams = [plan.diagram() for plan in procedural_plans() if plan.group == "D"][:100]
-    layouts = sample_layouts(group / "house-gan/seed0", diagrams, each=1, device="cpu")
+    layouts = layouts_for(load_model(group / "house-gan/seed0", "cpu"), diagrams, 1, 0, "cpu")
     found = sum(map(compatibility, diagrams, layouts)) / len(diagrams)
     assert found < 0.7 * read_record(group / "shuffled/seed0/scores.json")["compatibility"]
 

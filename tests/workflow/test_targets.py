@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from roofbench.benchmarks.tables import CONTROLS, TABLE1_METHODS
+from roofbench.benchmarks.roofs import CONTROLS, TABLE1_METHODS
 from roofbench.data.datasets import load_dataset
 from roofbench.files import read_record
 from roofbench.roofs.file import read_roofs, write_roofs

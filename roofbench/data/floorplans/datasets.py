@@ -9,9 +9,8 @@ from roofbench.data.datasets import Dataset
 from roofbench.data.floorplans.lifull import read_lifull
 from roofbench.data.floorplans.procedural import ID_PREFIX, procedural_plans
 from roofbench.data.splits import Split
-from roofbench.errors import RoofbenchError
-from roofbench.files import write_record
-from roofbench.floorplans.file import plans_digest, read_plans, write_plans
+from roofbench.errors import RoofbenchError, unknown_name
+from roofbench.floorplans.file import read_plans
 from roofbench.floorplans.plan import GROUPS, Plan
 
 SEED = 0
@@ -40,6 +39,8 @@ def dropped_phrase(dropped: Mapping[str, int]) -> str:
 
 def split_plans(dataset: Dataset[Plan], group: str, most_tested: int) -> Split[Plan]:
     """Holds out `group`, and tests on a seeded draw from it."""
+    if group not in GROUPS:
+        raise unknown_name("group", group, GROUPS)
     train = [plan for plan in dataset.items if plan.group != group]
     held_out = [plan for plan in dataset.items if plan.group == group]
     if not train or not held_out:
@@ -48,13 +49,3 @@ def split_plans(dataset: Dataset[Plan], group: str, most_tested: int) -> Split[P
     rng = random.Random(SEED)
     test = sorted(held_out, key=lambda _: rng.random())[:most_tested]
     return Split(f"group{group}", SEED, dataset, train, test)
-
-
-def write_split(split: Split[Plan], folder: Path) -> None:
-    write_plans(folder / "train.jsonl", split.train)
-    write_plans(folder / "test.jsonl", split.test)
-    plans = split.dataset.items
-    about = {key: getattr(split.dataset, key) for key in ("name", "label", "synthetic", "dropped")}
-    about |= {"plans": len(plans), "digest": plans_digest(plans)}
-    sizes = {"train": len(split.train), "held_out": len(plans) - len(split.train), "test": len(split.test)}
-    write_record(folder / "split.json", {"split": split.name, "seed": split.seed, **sizes, "dataset": about})

@@ -1,11 +1,11 @@
 """Repeats a step, as one CUDA graph where there is a GPU, and adds up its losses on the device."""
 
-import sys
 from collections.abc import Callable, Mapping
 
 import torch
 from torch import Tensor
 
+from roofbench.errors import note
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.step import Step
 
@@ -33,9 +33,7 @@ class Repeater:
             self.run, self.graphed = graph.replay, True
         except RuntimeError as error:
             cause = str(error.__context__ or error).splitlines()[0]
-            print(
-                f"{self.step.name}: CUDA graph capture failed ({cause}); training without it", file=sys.stderr
-            )
+            note(f"{self.step.name}: CUDA graph capture failed ({cause}); training without it")
             _leave_failed_capture(self.random, stream)
         self.restore(before)
         self.take_totals()

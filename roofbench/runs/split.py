@@ -1,0 +1,69 @@
+"""A split's folder."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from roofbench.benchmarks.task import SplitOptions, Task
+from roofbench.files import content_digest, digest
+from roofbench.provenance import source_digest
+from roofbench.runs import layout
+from roofbench.runs.keeping import keep
+from roofbench.runs.records import DatasetInfo, Split
+
+if TYPE_CHECKING:
+    from roofbench.data import splits
+
+
+def split_source(task: Task, dataset: str, name: str, options: SplitOptions) -> str:
+    """A digest of all that decides a split, found without reading the dataset as such."""
+    paths = [None if dataset in task.datasets else dataset, options.test_list]
+    files = [content_digest(Path(path).expanduser()) for path in paths if path]
+    return digest(
+        source_digest(*task.splitting_code),
+        dataset in task.datasets and dataset,
+        files,
+        name,
+        asdict(options),
+    )
+
+
+def write_split(task: Task, dataset: str, name: str, options: SplitOptions, out: Path) -> "splits.Split":
+    """Finished runs that were trained on other items than the new ones are kept, with their old split."""
+    split = task.split(task.load(dataset, options), name, options)
+    trained_on = task.digest(split.train)
+    if (out / layout.TRAIN).exists() and task.digest(task.read(out / layout.TRAIN)) != trained_on:
+        for record in sorted(out.glob(f"*/seed*/{layout.RUN}")):
+            keep(record.parent, "the training data")
+    (out / layout.SPLIT).unlink(missing_ok=True)  # it is written last, to vouch for the others
+    sides = {
+        layout.TRAIN: split.train,
+        layout.TEST: split.test,
+        layout.FRESH: split.fresh,
+        layout.FITS: split.fits,
+    }
+    for file, items in sides.items():
+        (out / file).unlink(missing_ok=True) if items is None else task.write(out / file, items)
+    whole = split.dataset
+    about = (
+        whole.name,
+        whole.label,
+        whole.synthetic,
+        len(whole.items),
+        task.digest(whole.items),
+        whole.credit,
+    )
+    Split(
+        *(
+            split.name,
+            split.seed,
+            len(split.train),
+            len(split.test),
+            DatasetInfo(*about, dict(whole.dropped)),
+        ),
+        fresh=len(split.fresh),
+        held_out_count=task.held_out_counts.get(name),
+        options={"train_size": options.train_size, "test_list": bool(options.test_list)},
+        made_from=split_source(task, dataset, split.name, options),
+    ).write(out)
+    return split
