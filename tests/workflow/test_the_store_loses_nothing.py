@@ -1,0 +1,195 @@
+"""Each way in which a run could be lost or misreported, through the commands and the workflow's plan."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from click.testing import CliRunner
+
+from roofbench.cli import main
+from roofbench.files import digest, read_record, write_text
+from roofbench.roofs.file import read_roofs, write_roofs
+from roofbench.runs.scored import load_run, load_study
+from roofbench.workflow import backlog, config
+from roofbench.workflow.announcement import announcement, rule_of
+from roofbench.workflow.jobs import Jobs
+from tests.methods.support import ROOFS
+from tests.report.studies import edit
+
+GIVEN = {"dataset": "roofs.jsonl", "budget": "smoke", "methods": "pq-net", "steps": 200, "metrics": "validity"}
+
+
+def roofbench(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
+def planned(*targets, **given):
+    return Jobs(targets or ["table1"], GIVEN | given, 1, verbose=True)
+
+
+def work(*targets, **given):
+    """Runs the workflow's jobs in this process, and returns their rules."""
+    jobs = planned(*targets, **given)
+    for stamp, job in jobs.by_stamp.items():
+        words = shlex.split(job.command)
+        result = roofbench(*words[words.index("roofbench") + 1 :])
+        assert result.exit_code == 0, (result.output, result.exception)
+        write_text(stamp, "")
+    jobs.note_outputs()
+    return [rule_of(stamp) for stamp in jobs.by_stamp]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("finished"))
+        patch.setattr(config, "_cards", list)
+        write_roofs("roofs.jsonl", ROOFS[:40])
+        work()
+    return folder
+
+
+@pytest.fixture
+def run(finished, tmp_path, monkeypatch):
+    """In a copy of results/ that has no .snakemake/ beside it."""
+    shutil.copytree(finished, tmp_path / "copy", ignore=shutil.ignore_patterns(".snakemake"))
+    monkeypatch.chdir(tmp_path / "copy")
+    monkeypatch.setattr(config, "_cards", list)
+    return planned().studies[0].rows("table1")[0].folder
+
+
+def test_a_finished_study_needs_no_job_and_has_its_samples_along_the_way_scored(run):
+    assert work() == []
+    ((step, rmmd),) = load_run(run).progress()
+    assert (step, rmmd > 0) == (100, True)
+
+
+@pytest.mark.parametrize("cause", ["the training data", "the method's code", "the release of roofbench"])
+def test_a_run_that_no_longer_matches_is_kept_and_still_opens(run, cause):
+    weights, scores = digest(run / "weights.safetensors"), load_run(run).scores
+    if cause == "the training data":
+        write_roofs("roofs.jsonl", ROOFS[:41])
+    else:
+        edit(run / "run.json", "code", "other" if "code" in cause else None)
+        edit(run / "run.json", "digest", "other")
+        edit(run / "samples.json", "run_digest", "other")
+    kept = run.parents[2] / "kept/1/random/pq-net/seed0"
+    said = announcement(planned())
+    assert cause in said
+    assert f"kept in {kept.parents[2]}/" in said
+    assert "train" in work()
+    assert (digest(kept / "weights.safetensors"), load_run(kept).scores) == (weights, scores)
+    assert len(load_run(kept).references()) == 10
+    assert roofbench("sample", kept, "-n", 4, "--out", "again.jsonl").exit_code == 0
+    assert load_run(run).training.digest != load_run(kept).training.digest
+    assert work() == []
+
+
+def test_supplied_samples_are_known_by_content_whatever_their_date(run):
+    def scored(roofs):
+        write_roofs("mine.jsonl", roofs)
+        os.utime("mine.jsonl", (0, 0))
+        assert "train" not in work(samples="mine.jsonl")
+        return next(one for one in load_study(run.parents[2]) if one.label == "mine").scores["rmmd"]
+
+    assert scored(ROOFS[100:116]) != scored(ROOFS[200:216])
+
+
+def test_a_table_refuses_samples_drawn_after_their_scores_and_the_workflow_mends_that(run):
+    assert roofbench("sample", run, "-n", 16, "--seed", 5, "--out", run / "samples.jsonl").exit_code == 0
+    assert "score it again" in roofbench("table", "table1", run).output
+    assert work()[:2] == ["sample", "score"]
+
+
+def test_samples_replaced_by_hand_are_scored_again(run):
+    before = load_run(run).scores["rmmd"]
+    write_roofs(run / "samples.jsonl", ROOFS[100:110])
+    assert work() == ["score", "summarise"]
+    assert (load_run(run).scores["rmmd"] != before, load_run(run).sampling.delivered) == (True, 10)
+
+
+def test_scores_accumulate(run):
+    assert work(metrics="rmmd") == ["summarise"]
+    assert work(metrics="precision").count("score") == 3
+    assert {"rmmd", "validity", "precision"} <= set(load_run(run).scores)
+
+
+def test_a_deleted_run_and_a_changed_table_are_made_again(run):
+    shutil.rmtree(run)
+    assert work() == ["train", "sample", "score", "summarise"]
+    (planned().studies[0].outputs / "table1.md").write_text("edited")
+    assert work() == ["summarise"]
+
+
+@pytest.mark.parametrize(
+    "name", ["weights.safetensors", "run.json", "log.csv", "scores.json", "../../test.jsonl"]
+)
+def test_sampling_cannot_overwrite_the_store(run, name):
+    before = digest(run / name)
+    assert roofbench("sample", run, "--out", run / name).exit_code == 1
+    assert roofbench("sample", run, "--record", run / name, "--out", "x.jsonl").exit_code == 1
+    assert digest(run / name) == before
+
+
+def test_no_roofs_do_not_replace_a_good_file(run, monkeypatch):
+    monkeypatch.setattr("roofbench.methods.pq_net.PqNet.draw", lambda _, counts, random: [()] * len(counts))
+    assert "none of 160 attempts" in roofbench("sample", run, "-n", 16, "--out", run / "samples.jsonl").output
+    assert len(read_roofs(run / "samples.jsonl")) == 16
+
+
+def test_a_packed_study_is_scored_elsewhere_with_no_weights(run, tmp_path):
+    study, rmmd = run.parents[2], load_run(run).scores["rmmd"]
+    for scores in study.glob("*/*/*/scores.json"):
+        scores.unlink()
+    assert roofbench("pack", study, "--out", tmp_path / "packed").exit_code == 0
+    assert not list((tmp_path / "packed").rglob("*.safetensors"))
+    shutil.rmtree(study)
+    shutil.copytree(tmp_path / "packed", study)
+    assert set(work()) == {"score", "summarise"}
+    assert (load_run(run).scores["rmmd"], len(load_run(run).progress())) == (rmmd, 1)
+
+
+def test_a_study_packed_without_its_data_is_made_whole_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        "roofbench.data.splits._new_draws", lambda roofs, name, seed, test: (test, roofs[:20])
+    )
+    work(dataset="procedural", methods="replay", train_size=30)
+    (study,) = tmp_path.glob("results/procedural/*")
+    assert roofbench("pack", study, "--without-data", "--out", "packed").exit_code == 0
+    assert not list(tmp_path.glob("packed/**/*.jsonl*"))
+    result = roofbench("rescore", "packed", "--metrics=rmmd")
+    assert (result.exit_code, result.stdout.count("stored")) == (0, 3), result.output
+
+
+def test_minutes_choose_the_steps_once(run, monkeypatch):
+    monkeypatch.delitem(GIVEN, "steps")
+    monkeypatch.setattr("roofbench.runs.pace._seconds_a_step", lambda runs: 10.0)
+    assert "pace" in work(minutes=1)
+    (study, *_) = planned(minutes=1).studies
+    steps = read_record(study.folder / "pace.json")["steps"]
+    assert 1 <= steps <= 4
+    shutil.rmtree(first := study.rows("table1")[0].folder)
+    assert "pace" not in work(minutes=1)
+    assert load_run(first).training.steps == steps
+    assert not backlog.needs_pace(study)
+
+
+def test_a_killed_workflow_needs_no_unlocking(run):
+    shutil.rmtree(run)
+    command = [sys.executable, "-m", "roofbench", "run", "table1", "--config", "device=cpu"]
+    command += [f"{key}={value}" for key, value in GIVEN.items()]
+    killed = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    assert any("This takes roughly" in line for line in killed.stderr)
+    time.sleep(0.5)
+    os.killpg(killed.pid, signal.SIGKILL)
+    killed.communicate()
+    again = subprocess.run(command, capture_output=True, text=True)
+    assert again.returncode == 0, again.stderr
+    assert "PQ-Net" in again.stdout
+    assert len(again.stderr.splitlines()) < 10
