@@ -2,6 +2,7 @@
 
 from roofbench.benchmarks.task import target_names
 from roofbench.workflow.invocation import Invocation
+from roofbench.workflow.jobs import RULES
 
 this = Invocation(workflow, config, logger)
 
@@ -32,7 +33,7 @@ for target in target_names():
             this.stamps_of(target),
 
 
-for step in ("split", "pace", "train", "sample", "score", "summarise"):
+for step in RULES:
 
     rule:
         name:
@@ -43,7 +44,7 @@ for step in ("split", "pace", "train", "sample", "score", "summarise"):
             touch("{folder}/" + step + "/{number}.done"),
         priority: int(step == "train")
         localrule: step in ("split", "summarise")
-        threads: this.threads
+        threads: this.jobs.threads
         resources:
             gpu=this.about(step, "cluster_gpus"),
             cuda_processes=this.about(step, "cuda_processes"),

@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-from roofbench.files import digest
+from roofbench.errors import RoofbenchError
 from roofbench.provenance import source_digest
 from roofbench.runs import layout
 from roofbench.runs.records import Pace, Sampling, Split, Training
@@ -27,63 +27,56 @@ def needs_pace(study: Study) -> bool:
 
 
 @functools.cache
-def changes(study: Study, row: Row) -> str:
+def changes(row: Row) -> str:
     """What a finished run no longer matches, as far as can be known before its split is made."""
     if row.source or not (found := Training.find(row.folder)):
         return ""
     train = files_of(row.folder)["train"]
-    data = {"dataset_digest": _digest_of(study, train)} if train.is_file() else {}
-    code = source_digest(study.task.module_of(row.name))
-    return found.changes(**data, asked=study.asked(row), code=code)
+    data = {"dataset_digest": _digest_of(row.study, train)} if train.is_file() else {}
+    code = source_digest(row.study.task.module_of(row.name))
+    return found.changes(**data, asked=row.asked(), code=code)
 
 
 @functools.cache
-def needs_training(study: Study, row: Row) -> bool:
+def needs_training(row: Row) -> bool:
     """A packed run has no weights, and needs none while its samples stand."""
     if row.source:
         return False
     is_new = not (row.folder / layout.RUN).is_file()
     has_model = any(row.folder.glob("weights*")) or any(row.folder.glob("kept-*"))
     return (
-        is_new
-        or bool(changes(study, row))
-        or needs_split(study, row.split)
-        or not (has_model or _is_drawn(study, row))
+        is_new or bool(changes(row)) or needs_split(row.study, row.split) or not (has_model or _is_drawn(row))
     )
 
 
 @functools.cache
-def needs_sampling(study: Study, row: Row) -> bool:
+def needs_sampling(row: Row) -> bool:
     if not row.source:
-        return not _is_drawn(study, row) or needs_training(study, row)
-    if needs_split(study, row.split) or (row.copy_of and needs_sampling(study, row.copy_of)):
+        return not _is_drawn(row) or needs_training(row)
+    if row.label and not row.source.exists():
+        raise RoofbenchError(f"{row.source}: no such file or folder")
+    if needs_split(row.study, row.split) or (row.copy_of and needs_sampling(row.copy_of)):
         return True
-    wanted = supplied_source(row.source, *commands.adopt_options(study, row).values())
+    wanted = supplied_source(row.source, *commands.adopt_options(row).values())
     record = Sampling.find(row.folder)
     is_whole = all((row.folder / name).is_file() for name in (layout.RUN, layout.SAMPLES))
     return not (record and record.made_from == wanted and is_whole)
 
 
-def needs_scoring(study: Study, row: Row) -> bool:
+def needs_scoring(row: Row) -> bool:
+    study = row.study
     options = commands.score_options(study)
-    return needs_sampling(study, row) or not is_scored(study.task, row.folder, study.config.metrics, options)
+    return needs_sampling(row) or not is_scored(study.task, row.folder, study.config.metrics, options)
 
 
-def output_source(command: str, kind: str, rows: list[Row], files: list[Path]) -> str:
-    """A digest of a table or figure, and of all that it was made from."""
-    records = [row.folder / name for row in rows for name in (layout.RUN, layout.SAMPLING, layout.SCORES)]
-    present = [path if path.is_file() else None for path in (*records, *files)]
-    return digest(command, source_digest(f"roofbench.cli.{kind}"), *present)
-
-
-def _is_drawn(study: Study, row: Row) -> bool:
+def _is_drawn(row: Row) -> bool:
     record, training = Sampling.find(row.folder), Training.find(row.folder)
-    test, count = commands.test_to_draw_for(study, row), study.task.held_out_counts.get(row.split)
+    test, count = commands.test_to_draw_for(row), row.study.task.held_out_counts.get(row.split)
     if not (record and training and layout.samples_file(row.folder).is_file()) or (
         test and not test.is_file()
     ):
         return False
-    wanted = training.digest, row.seed, count, draw_source(study.budget.samples, test)
+    wanted = training.digest, row.seed, count, draw_source(row.study.budget.samples, test)
     return (record.run_digest, record.seed, record.primitives, record.made_from) == wanted
 
 

@@ -35,46 +35,43 @@ def split(study: Study, name: str) -> str:
 
 
 def pace(study: Study, rows: Sequence[Row], lanes: int) -> str:
-    trainings = (shlex.join(_training(study, row)) for row in rows)
+    trainings = (shlex.join(_training(row)) for row in rows)
     config = study.config
     return roofbench(
         "pace", *trainings, minutes=config.minutes, lanes=lanes, at_once=config.share, out=study.folder
     )
 
 
-def train(runs: Sequence[tuple[Study, Row]]) -> str:
-    trainings = [
-        _training(study, row) + words(paced_by=study.folder if study.is_paced(row) else None)
-        for study, row in runs
-    ]
-    if len(runs) == 1:
+def train(rows: Sequence[Row]) -> str:
+    trainings = [_training(row) + words(paced_by=row.study.folder if row.is_paced else None) for row in rows]
+    if len(rows) == 1:
         return roofbench("train", *trainings[0])
-    return roofbench("share", *map(shlex.join, trainings), at_once=runs[0][0].config.share)
+    return roofbench("share", *map(shlex.join, trainings), at_once=rows[0].study.config.share)
 
 
-def _training(study: Study, row: Row) -> list[str]:
+def _training(row: Row) -> list[str]:
+    study = row.study
     tables = study.task.tables.values()
-    is_watched = study.trains(row) and any(
-        one.snapshots and row.split in one.splits(study.config) for one in tables
-    )
+    is_watched = row.trains and any(one.snapshots and row.split in one.splits(study.config) for one in tables)
     return words(
         *(row.name, "--keep"),
-        *(f"--set={key}={value}" for key, value in study.overrides(row).items()),
-        *(f"--go-on-from={folder}" for folder in study.other_schedules(row) if study.trains(row)),
+        *(f"--set={key}={value}" for key, value in row.overrides().items()),
+        *(f"--go-on-from={folder}" for folder in row.other_schedules() if row.trains),
         task=study.task.name,
         dataset=files_of(row.folder)["train"],
         budget=study.config.budget,
         seed=row.seed,
-        device=_device(study, row),
+        device=_device(row),
         snapshots=study.budget.snapshots if is_watched else None,
         out=row.folder,
     )
 
 
-def sample(study: Study, row: Row) -> str:
+def sample(row: Row) -> str:
+    study = row.study
     if row.source:
         flags = ["--floor"] if row.name == FLOOR and not row.label else []
-        options = adopt_options(study, row)
+        options = adopt_options(row)
         return roofbench(
             "adopt",
             *flags,
@@ -86,30 +83,31 @@ def sample(study: Study, row: Row) -> str:
         )
     return roofbench(
         *("sample", row.folder, "-n", study.budget.samples),
-        test=test_to_draw_for(study, row),
+        test=test_to_draw_for(row),
         seed=row.seed,
         primitives=study.task.held_out_counts.get(row.split),
-        device=_device(study, row),
+        device=_device(row),
         out=row.folder / layout.SAMPLES,
     )
 
 
-def adopt_options(study: Study, row: Row) -> dict[str, Any]:
-    config = study.config
+def adopt_options(row: Row) -> dict[str, Any]:
+    config = row.study.config
     return {
         "label": row.label,
-        "number": study.budget.samples,
+        "number": row.study.budget.samples,
         "budget": config.budget,
         "scale": config.scale,
         "up": config.up,
     }
 
 
-def test_to_draw_for(study: Study, row: Row) -> Path | None:
-    return files_of(row.folder)["reference"] if study.task.conditioned else None
+def test_to_draw_for(row: Row) -> Path | None:
+    return files_of(row.folder)["reference"] if row.study.task.conditioned else None
 
 
-def score(study: Study, row: Row) -> str:
+def score(row: Row) -> str:
+    study = row.study
     files = files_of(row.folder)
     return roofbench(
         *("score", files["reference"], files["samples"] if not row.source else row.folder / layout.SAMPLES),
@@ -126,7 +124,8 @@ def score_options(study: Study) -> dict[str, Any]:
     return {"fid_samples": budget.fid_samples, "fid_references": budget.fid_references, "backbone": backbone}
 
 
-def output(study: Study, made: Output, rows: Sequence[Row], metrics: Sequence[str], verbose: bool) -> str:
+def output(study: Study, made: Output, rows: Sequence[Row], verbose: bool = False) -> str:
+    metrics = dict.fromkeys(name for row in rows for name in row.study.config.metrics)
     files, is_report = output_files(study, made), made.kind == "report"
     published = (
         study.published if made.beside_published and study.published and study.published.is_dir() else None
@@ -145,5 +144,5 @@ def output_files(study: Study, made: Output) -> list[Path]:
     return [study.outputs / f"{made.name}{suffix}" for suffix in SUFFIXES[made.kind]]
 
 
-def _device(study: Study, row: Row) -> str:
-    return study.config.device if study.trains(row) else "cpu"
+def _device(row: Row) -> str:
+    return row.study.config.device if row.trains else "cpu"

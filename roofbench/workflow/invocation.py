@@ -9,7 +9,7 @@ from roofbench.benchmarks.task import target_names
 from roofbench.errors import RoofbenchError
 from roofbench.workflow import commands
 from roofbench.workflow.display import Display
-from roofbench.workflow.jobs import Jobs
+from roofbench.workflow.plan import Plan
 
 _CORES_OF_A_NODE = 12
 
@@ -23,19 +23,19 @@ class Invocation:
         verbose = workflow.output_settings.verbose
         is_cluster = str(config.get("cluster")).lower() == "true"
         cores = _CORES_OF_A_NODE if is_cluster else workflow.resource_settings.cores or 1
-        self.jobs = _or_exit(lambda: Jobs(targets, config, cores, verbose))
-        self.threads, self.stamps_of = self.jobs.threads, self.jobs.stamps_of
-        self._display = Display(self.jobs)
+        plan = _or_exit(lambda: Plan(targets, config, cores, verbose))
+        self.jobs, self.stamps_of = plan.jobs, plan.stamps_of
+        self._display = Display(plan)
         if not (verbose or workflow.output_settings.dryrun or workflow.remote_exec):
             logger.addFilter(_is_for_users)
-        if targets and not self.jobs.by_stamp:
-            files = (commands.output_files(*pair)[0] for pair in self.jobs.outputs)
+        if targets and not self.jobs:
+            files = (commands.output_files(*pair)[0] for pair in plan.summaries)
             print(f"Nothing to be done. Up to date: {', '.join(map(str, files))}", file=sys.stderr)
 
     def about(self, rule: str, what: str) -> Callable[[Any], Any]:
         """A function from a job's wildcards to that fact of it."""
         return lambda wildcards: getattr(
-            self.jobs.job(f"{wildcards.folder}/{rule}/{wildcards.number}.done"), what
+            self.jobs[f"{wildcards.folder}/{rule}/{wildcards.number}.done"], what
         )
 
     def start(self) -> None:

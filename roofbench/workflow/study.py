@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ _VIEW_KEYS = ("groups", "split", "folds", "seeds", "methods", "settings", "sampl
 class Row:
     """One run. If it has a `source`, its samples are taken from that file or run, and nothing is trained."""
 
+    study: "Study"
     split: str
     name: str
     seed: int
@@ -32,6 +34,30 @@ class Row:
     label: str | None = None
     copy_of: "Row | None" = None
     """The row of this study that is its source."""
+
+    @property
+    def trains(self) -> bool:
+        return self.source is None and self.name not in self.study.task.controls
+
+    @property
+    def is_paced(self) -> bool:
+        return bool(self.study.config.minutes) and self.trains and self.name in self.study.task.papers
+
+    def overrides(self) -> dict[str, Any]:
+        config, pace = self.study.config, Pace.find(self.study.folder) if self.is_paced else None
+        steps = pace.steps if pace else config.steps if self.trains else None
+        return ({"steps": steps} if steps else {}) | config.settings.get(self.name, {})
+
+    def asked(self) -> dict[str, str]:
+        return self.study.task.asked(self.name, self.study.config.budget, self.overrides())
+
+    def other_schedules(self) -> list[Path]:
+        """The same row in the dataset's other studies, which may hold the start of it."""
+        own = self.study.folder
+        found = (
+            study / self.folder.relative_to(own) for study in sorted(own.parent.glob("*")) if study != own
+        )
+        return [folder for folder in found if (folder / layout.RUN).is_file()]
 
 
 class Study:
@@ -67,27 +93,6 @@ class Study:
             up=config.up,
         )
 
-    def trains(self, row: Row) -> bool:
-        return row.source is None and row.name not in self.task.controls
-
-    def is_paced(self, row: Row) -> bool:
-        return bool(self.config.minutes) and self.trains(row) and row.name in self.task.papers
-
-    def overrides(self, row: Row) -> dict[str, Any]:
-        pace = Pace.find(self.folder) if self.is_paced(row) else None
-        steps = pace.steps if pace else self.config.steps if self.trains(row) else None
-        return ({"steps": steps} if steps else {}) | self.config.settings.get(row.name, {})
-
-    def asked(self, row: Row) -> dict[str, str]:
-        return self.task.asked(row.name, self.config.budget, self.overrides(row))
-
-    def other_schedules(self, row: Row) -> list[Path]:
-        """The same row in the dataset's other studies, which may hold the start of it."""
-        found = (
-            study / row.folder.relative_to(self.folder) for study in sorted(self.folder.parent.glob("*"))
-        )
-        return [folder for folder in found if folder != row.folder and (folder / layout.RUN).is_file()]
-
     def _rows(self, table: Table, split: str) -> list[Row]:
         methods = [name for name in self.config.methods or table.methods if name not in self.task.controls]
         return [
@@ -113,13 +118,13 @@ class Study:
             rows.append(moved if row.source else replace(moved, source=row.folder, copy_of=row))
         return rows + self._floor(split)
 
-    def _own(self, split: str, methods: Any) -> list[Row]:
+    def _own(self, split: str, methods: Sequence[str]) -> list[Row]:
         settings = self.config.settings
         folders = {
             name: f"{name}+{digest(settings[name])[:6]}" if name in settings else name for name in methods
         }
         return [
-            Row(split, name, seed, self.folder / split / folder / f"seed{seed}")
+            Row(self, split, name, seed, self.folder / split / folder / f"seed{seed}")
             for name, folder in folders.items()
             for seed in range(self.config.seeds)
         ]
@@ -133,12 +138,12 @@ class Study:
                 for seed in range(self.config.seeds if "{seed}" in file else 1):
                     path = Path(file.replace("{split}", split).replace("{seed}", str(seed))).expanduser()
                     folder = self.folder / split / f"file-{_slug(label, always_digest=True)}" / f"seed{seed}"
-                    rows.append(Row(split, label, seed, folder, path, label))
+                    rows.append(Row(self, split, label, seed, folder, path, label))
         return rows
 
     def _floor(self, split: str) -> list[Row]:
         floor = Row(
-            split, FLOOR, 0, self.folder / split / FLOOR / "seed0", self.folder / split / layout.FRESH
+            self, split, FLOOR, 0, self.folder / split / FLOOR / "seed0", self.folder / split / layout.FRESH
         )
         return [floor] * self.task.has_floor(self.config, split)
 
@@ -153,6 +158,7 @@ class Study:
         runs = ((folder, Training.read(folder)) for folder in layout.run_folders(self.published))
         return [
             Row(
+                self,
                 split,
                 run.method,
                 run.seed,

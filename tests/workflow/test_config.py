@@ -10,7 +10,7 @@ from roofbench.benchmarks.roofs import PAPERS
 from roofbench.errors import RoofbenchError
 from roofbench.provenance import source_digest
 from roofbench.workflow import commands, config
-from roofbench.workflow.jobs import Jobs
+from roofbench.workflow.plan import Plan
 
 
 @pytest.fixture(autouse=True)
@@ -20,17 +20,16 @@ def no_gpu(monkeypatch, tmp_path):
 
 
 def study(**given):
-    return Jobs([], given, 2).studies[0]
+    return Plan([], given, 2).studies[0]
 
 
 def jobs_of(rule, *targets, **given):
-    jobs = Jobs(targets, given, 2)
-    return [(job, jobs.runs[stamp]) for stamp, job in jobs.by_stamp.items() if f"/{rule}/" in stamp]
+    return [(job, job.rows) for job in Plan(targets, given, 2).jobs.values() if job.rule == rule]
 
 
 def trained(*targets, **given):
     groups = (
-        [(row.split, row.name) for own, row in runs if own.trains(row)]
+        [(row.split, row.name) for row in runs if row.trains]
         for _, runs in jobs_of("train", *targets, **given)
     )
     return list(filter(None, groups))
@@ -56,7 +55,7 @@ def trained(*targets, **given):
 )
 def test_a_wrong_config_is_refused(given, message):
     with pytest.raises(RoofbenchError, match=message):
-        Jobs(["table1"], given, 2)
+        Plan(["table1"], given, 2)
 
 
 def test_the_budget_follows_the_hardware_and_runs_are_dealt_to_the_cards(monkeypatch):
@@ -82,7 +81,7 @@ def test_one_process_trains_both_tables_on_a_card_with_the_papers_methods_first(
 
 
 def test_minutes_pace_the_papers_methods_and_no_other():
-    for job, ((_, row),) in jobs_of("train", "table1", minutes=20):
+    for job, (row,) in jobs_of("train", "table1", minutes=20):
         assert ("--paced-by" in job.command) == (row.name in PAPERS)
         assert "/pace/" in job.needs[-1]
 
@@ -127,7 +126,7 @@ def test_overrides_never_overwrite_each_others_tables(tmp_path):
 def test_a_users_text_stays_one_word_of_the_command():
     hostile = study(samples={"$(reboot); 'x'": "my file; rm.jsonl"})
     (row,) = (row for row in hostile.rows("table1") if row.name.startswith("$"))
-    words = shlex.split(commands.sample(hostile, row))
+    words = shlex.split(commands.sample(row))
     assert {"--label=$(reboot); 'x'", "--samples=my file; rm.jsonl"} <= set(words)
     assert shlex.quote(str(row.folder)) == str(row.folder)
 

@@ -16,12 +16,18 @@ from roofbench.files import digest, read_record, write_text
 from roofbench.roofs.file import read_roofs, write_roofs
 from roofbench.runs.scored import load_run, load_study
 from roofbench.workflow import backlog, config
-from roofbench.workflow.announcement import announcement, rule_of
-from roofbench.workflow.jobs import Jobs
+from roofbench.workflow.announcement import announcement
+from roofbench.workflow.plan import Plan
 from tests.methods.support import ROOFS
 from tests.report.studies import edit
 
-GIVEN = {"dataset": "roofs.jsonl", "budget": "smoke", "methods": "pq-net", "steps": 200, "metrics": "validity"}
+GIVEN = {
+    "dataset": "roofs.jsonl",
+    "budget": "smoke",
+    "methods": "pq-net",
+    "steps": 200,
+    "metrics": "validity",
+}
 
 
 def roofbench(*arguments):
@@ -29,19 +35,19 @@ def roofbench(*arguments):
 
 
 def planned(*targets, **given):
-    return Jobs(targets or ["table1"], GIVEN | given, 1, verbose=True)
+    return Plan(targets or ["table1"], GIVEN | given, 1, verbose=True)
 
 
 def work(*targets, **given):
     """Runs the workflow's jobs in this process, and returns their rules."""
-    jobs = planned(*targets, **given)
-    for stamp, job in jobs.by_stamp.items():
+    plan = planned(*targets, **given)
+    for stamp, job in plan.jobs.items():
         words = shlex.split(job.command)
         result = roofbench(*words[words.index("roofbench") + 1 :])
         assert result.exit_code == 0, (result.output, result.exception)
         write_text(stamp, "")
-    jobs.note_outputs()
-    return [rule_of(stamp) for stamp in jobs.by_stamp]
+    plan.record_summaries()
+    return [job.rule for job in plan.jobs.values()]
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +85,7 @@ def test_a_run_that_no_longer_matches_is_kept_and_still_opens(run, cause):
         edit(run / "run.json", "digest", "other")
         edit(run / "samples.json", "run_digest", "other")
     kept = run.parents[2] / "kept/1/random/pq-net/seed0"
-    said = announcement(planned())
+    said = announcement(planned().studies[0], planned().jobs)
     assert cause in said
     assert f"kept in {kept.parents[2]}/" in said
     assert "train" in work()
