@@ -57,7 +57,7 @@ def command(
     from roofbench.benchmarks.task import task_named
     from roofbench.runs import layout
     from roofbench.runs.records import finished_run
-    from roofbench.runs.sample import draw
+    from roofbench.runs.sample import draw, is_drawn
 
     run = run if run.exists() else published_runs().get(str(run), run)
     task = task_named(finished_run(run).task)
@@ -88,6 +88,8 @@ def command(
         out.resolve() == (run / layout.SAMPLES).resolve()
     ):  # the run's own samples never go without their record
         record = record or run / layout.SAMPLING
+        if layout.is_packed(run) and is_drawn(run, number, seed, primitives, test):
+            return click.echo(f"{run}: already sampled", err=True)
     samples, made = draw(run, number, seed, device, primitives, test)
     if not samples and (not record or (out.is_file() and out.stat().st_size)):
         raise RoofbenchError(f"{run}: none of {made.drawn:,} attempts gave a valid roof; train it for longer")

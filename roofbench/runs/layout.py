@@ -41,6 +41,11 @@ def snapshot_files(run: Path, digest: str | None) -> dict[int, Path]:
     return dict(sorted((int(path.stem.rpartition("-")[2]), path) for path in found))
 
 
+def is_packed(run: Path) -> bool:
+    """Whether it has its samples, compressed, and nothing else to draw more with."""
+    return (run / PACKED_SAMPLES).is_file() and not any(run.glob("weights*")) and not any(run.glob("kept-*"))
+
+
 def is_stored(path: Path) -> bool:
     """Whether this is a run's or a split's own file, which only the store may write."""
     path = path.resolve()

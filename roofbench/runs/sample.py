@@ -34,10 +34,19 @@ def draw(
     samples, drawn = task.draw(load_model(run, chosen), number, items or primitives, seed, chosen.type)
     how: dict[str, Any] = {"seed": seed, "primitives": primitives, "run_digest": training.digest}
     record = Sampling(number * (len(items) or 1), 0, drawn, 1 - len(samples) / drawn, **how)
-    return samples, describing(task, samples, replace(record, made_from=draw_source(number, test)))
+    return samples, describing(task, samples, replace(record, made_from=_draw_source(number, test)))
 
 
-def draw_source(number: int, test: Path | None) -> str:
+def is_drawn(run: Path, number: int, seed: int, primitives: int | None, test: Path | None) -> bool:
+    """Whether the run's own samples are what `draw` would give."""
+    record, training = Sampling.find(run), Training.find(run)
+    if not (record and training and layout.samples_file(run).is_file()) or (test and not test.is_file()):
+        return False
+    wanted = training.digest, seed, primitives, _draw_source(number, test)
+    return (record.run_digest, record.seed, record.primitives, record.made_from) == wanted
+
+
+def _draw_source(number: int, test: Path | None) -> str:
     return digest(number, test and content_digest(test))
 
 

@@ -136,7 +136,7 @@ class Trainer:
             return False
         if found.digest == wanted.digest:
             try:
-                return load_model(self.out, torch.device("cpu")) is not None
+                return layout.is_packed(self.out) or load_model(self.out, torch.device("cpu")) is not None
             except (RoofbenchError, OSError):
                 keep(self.out, "the file of weights")
         elif _is_start_of(wanted, found) and any(self.out.glob(f"checkpoint-{found.digest}-*")):
@@ -202,6 +202,8 @@ def load_model(folder: Path, device: torch.device) -> Any:
         model = model_type(model_type.settings_type.of(record.settings), counts)
     except (KeyError, ValueError, TypeError, AttributeError, RoofbenchError) as error:
         raise RoofbenchError(f"{folder / layout.RUN}: damaged ({error})") from error
+    if layout.is_packed(folder):
+        raise RoofbenchError(f"{folder}: was packed without its weights, so it can draw no further samples")
     model.load(folder)
     return _for_sampling(model.to(device))
 

@@ -7,7 +7,7 @@ from roofbench.errors import RoofbenchError
 from roofbench.provenance import source_digest
 from roofbench.runs import layout
 from roofbench.runs.records import Pace, Sampling, Split, Training
-from roofbench.runs.sample import draw_source, supplied_source
+from roofbench.runs.sample import is_drawn, supplied_source
 from roofbench.runs.score import files_of, is_scored
 from roofbench.runs.split import split_source
 from roofbench.workflow import commands
@@ -70,14 +70,8 @@ def needs_scoring(row: Row) -> bool:
 
 
 def _is_drawn(row: Row) -> bool:
-    record, training = Sampling.find(row.folder), Training.find(row.folder)
-    test, count = commands.test_to_draw_for(row), row.study.task.held_out_counts.get(row.split)
-    if not (record and training and layout.samples_file(row.folder).is_file()) or (
-        test and not test.is_file()
-    ):
-        return False
-    wanted = training.digest, row.seed, count, draw_source(row.study.budget.samples, test)
-    return (record.run_digest, record.seed, record.primitives, record.made_from) == wanted
+    count, test = row.study.task.held_out_counts.get(row.split), commands.test_to_draw_for(row)
+    return is_drawn(row.folder, row.study.budget.samples, row.seed, count, test)
 
 
 @functools.cache

@@ -61,7 +61,8 @@ class Jobs(dict[str, Job]):
         cards, stem = self.config.cards, self.folder / rule / str(len(self))
         on_gpu = card is not None and self.config.device == "cuda"
         if cards or not on_gpu:
-            command = f"CUDA_VISIBLE_DEVICES={shlex.quote(cards[(card or 0) % len(cards)] if on_gpu else '')} {command}"
+            visible = cards[(card or 0) % len(cards)] if on_gpu else ""
+            command = f"CUDA_VISIBLE_DEVICES={shlex.quote(visible)} {command}"
         is_counted = on_gpu and bool(cards) and not (rule == "train" and self.config.share > 1)
         self[f"{stem}.done"] = job = Job(
             stamp=f"{stem}.done",

@@ -157,6 +157,9 @@ def test_a_packed_study_is_scored_elsewhere_with_no_weights(run, tmp_path):
     shutil.rmtree(study)
     shutil.copytree(tmp_path / "packed", study)
     assert set(work()) == {"score", "summarise"}
+    edit(study / "random/split.json", "made_from", "another release's code")
+    assert "split" in work()
+    assert not (study / "kept").exists()
     assert (load_run(run).scores["rmmd"], len(load_run(run).progress())) == (rmmd, 1)
 
 
