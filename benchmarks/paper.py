@@ -64,7 +64,8 @@ class Claim:
 def _best(metric: str, held_out: int | None) -> Claim:
     where = f"with {held_out} primitives held out" if held_out else "in Table 1"
     rivals = tuple(method for method in FIGURES[held_out] if method != "roof-gan")
-    return Claim(f"Roof-GAN has the best {metric.upper()} {where}", "roof-gan", rivals, metric, held_out)
+    text = f"Of the paper's methods, Roof-GAN has the best {metric.upper()} {where}"
+    return Claim(text, "roof-gan", rivals, metric, held_out)
 
 
 def _lead_grows(rival: str, label: str, held_out: int) -> Claim:

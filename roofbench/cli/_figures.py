@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from roofbench.cli._inputs import spare
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -18,11 +20,17 @@ out_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="A .png, .pdf, .svg or .jpg file, or a stem, which gets both .png and .pdf.",
 )
+bare_option = click.option(
+    "--bare", is_flag=True, help="Draw no caption and no ids; print the caption instead."
+)
 
 
-def write(figure: "Figure", out: Path) -> None:
-    from roofbench.report.render import save
+def write(figure: "Figure", out: Path, bare: bool = False) -> None:
+    from roofbench.report.render import figure_paths, save
 
+    spare([], *figure_paths(out))
+    if bare:
+        click.echo(figure.get_label())
     click.echo(f"Wrote {', '.join(map(str, save(figure, out)))}", err=True)
 
 

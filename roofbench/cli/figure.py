@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from roofbench.cli import _options
-from roofbench.cli._figures import MOST_HOUSES, out_option, which, write
+from roofbench.cli._figures import MOST_HOUSES, bare_option, out_option, which, write
 from roofbench.cli._runs import run_folders_argument
 
 
@@ -22,17 +22,20 @@ def _of_runs(name: str, module: str, help: str) -> click.Command:
     @run_folders_argument
     @out_option
     @_options.seed
-    def draw(folders: tuple[Path, ...], out: Path, seed: int) -> None:
+    @bare_option
+    def draw(folders: tuple[Path, ...], out: Path, seed: int, bare: bool) -> None:
         from roofbench.runs.scored import load_runs
 
         figure = getattr(importlib.import_module(f"roofbench.report.figures.{module}"), name)
-        write(figure(load_runs(folders), seed), out)
+        write(figure(load_runs(folders), seed, bare), out, bare)
 
     return draw
 
 
 _of_runs("figure4", "of_runs", "Random samples of each method, Roof-GAN's by primitive count.")
 _of_runs("figure5", "of_runs", "Random test roofs above each method's nearest sample.")
+_of_runs("progress", "progress", "RMMD against training steps, with the controls as lines.")
+_of_runs("footprints", "footprints", "Footprints with their true roofs and each method's.")
 floorplans = _of_runs(
     "floorplans", "floorplans", "Diagrams, their true plans and samples, and the learning curve."
 )
@@ -45,7 +48,10 @@ floorplans = _of_runs(
 @_options.seed
 @_options.scale
 @_options.up
-def sheet(roofs: Path, out: Path, count: int, seed: int, scale: float | None, up: str | None) -> None:
+@bare_option
+def sheet(
+    roofs: Path, out: Path, count: int, seed: int, scale: float | None, up: str | None, bare: bool
+) -> None:
     """The houses of a roofs file, mesh or city model, with their ids."""
     from roofbench.choice import chosen_indices
     from roofbench.data.shapes import read_shapes
@@ -54,4 +60,4 @@ def sheet(roofs: Path, out: Path, count: int, seed: int, scale: float | None, up
     shapes = read_shapes(roofs, scale, up)
     shown = [shapes[index] for index in chosen_indices(len(shapes), count, seed)]
     caption = f"{which(len(shown), len(shapes), roofs, seed)} Each house is scaled to its cell."
-    write(roof_sheet(shown, caption), out)
+    write(roof_sheet(shown, caption, bare), out, bare)

@@ -4,7 +4,14 @@ from pathlib import Path
 
 import click
 
-from roofbench.cli._runs import published_option, read_published, run_folders_argument
+from roofbench.cli._inputs import spare
+from roofbench.cli._runs import (
+    metrics_option,
+    published_option,
+    read_published,
+    run_folders_argument,
+    with_metrics,
+)
 
 
 @click.command("report")
@@ -13,7 +20,8 @@ from roofbench.cli._runs import published_option, read_published, run_folders_ar
     "--out", default="report.html", type=click.Path(dir_okay=False, path_type=Path), help="The page."
 )
 @published_option
-def command(folders: tuple[Path, ...], out: Path, published: Path | None) -> None:
+@metrics_option
+def command(folders: tuple[Path, ...], out: Path, published: Path | None, metrics: str | None) -> None:
     """Write one offline HTML page: tables, claims, a 3D viewer, galleries, curves and provenance."""
     from roofbench.files import write_text
     from roofbench.metrics.exact import matched_facets
@@ -22,8 +30,9 @@ def command(folders: tuple[Path, ...], out: Path, published: Path | None) -> Non
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter(f"{out} must end in .html", param_hint="--out")
-    runs = load_runs(folders)
-    sections = sections_of(runs, read_published(published, runs))
+    spare([], out)
+    runs = with_metrics(load_runs(folders), metrics)
+    sections = sections_of(runs, with_metrics(read_published(published, runs), metrics))
     for section in sections:
         if section.refusal:
             click.echo(f"{section.title} is left out: {section.refusal}", err=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from roofbench.cli import _options
-from roofbench.cli._figures import MOST_HOUSES, out_option, which, write
+from roofbench.cli._figures import MOST_HOUSES, bare_option, out_option, which, write
 from roofbench.errors import RoofbenchError
 
 _INPUT = click.Path(exists=True, path_type=Path)
@@ -20,6 +20,7 @@ _INPUT = click.Path(exists=True, path_type=Path)
 @_options.seed
 @_options.scale
 @_options.up
+@bare_option
 def command(
     queries: Path,
     samples: tuple[Path, ...],
@@ -28,6 +29,7 @@ def command(
     seed: int,
     scale: float | None,
     up: str | None,
+    bare: bool,
 ) -> None:
     """Draw QUERIES above their nearest roof in each SAMPLES file.
 
@@ -52,7 +54,7 @@ def command(
         found = zip(*nearest_samples(shown, shapes), strict=True) if shapes else ()
         methods.append((row, [Nearest(turned_back(shapes[at], turn), cost) for cost, at, turn in found]))
     caption = f"{which(len(shown), len(references), queries, seed)} {RETRIEVAL}"
-    write(retrieval_sheet(shown, methods, caption), out)
+    write(retrieval_sheet(shown, methods, caption, bare), out, bare)
 
 
 def _label(path: Path, paths: Sequence[Path]) -> str:

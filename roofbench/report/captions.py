@@ -10,8 +10,8 @@ from roofbench.runs.records import Split
 from roofbench.runs.scored import Run
 
 QUOTED = (
-    "The paper's figures are quoted. They come from other data (its authors' 502 houses) "
-    "and its own FID set-up, so compare the order of the methods, not the values."
+    "The paper's figures are quoted, from other data (its authors' 502 houses) and its own FID set-up: "
+    "compare the order of the methods, not the values."
 )
 
 
@@ -26,7 +26,7 @@ def facts(comparisons: Sequence[Comparison], metrics: Iterable[str]) -> dict[str
         "dataset": dataset_phrase(runs[0]),
         "dataset_digest": runs[0].split.dataset.digest,
         "split": " ".join(dict.fromkeys(run.split.name for run in runs)),
-        "schedule": schedule(runs),
+        "schedule": schedules(comparisons),
         "metrics": measures(comparisons, metrics),
     }
 
@@ -46,30 +46,56 @@ def dataset_phrase(run: Run) -> str:
 def split_phrase(comparison: Comparison) -> str:
     split = comparison.split
     if experiment(comparison.runs[0]) == "folds":
-        sizes = {run.split.name: run.split.test for run in comparison.runs}
+        sizes = {split_name(run.split): run.split.test for run in comparison.runs}
         return f"cross-validation on {listed(sorted(sizes))}, {sum(sizes.values()):,} to test in all"
     return f"{split_name(split)}, {split.train:,} to train and {split.test:,} to test"
 
 
 def split_name(split: Split) -> str:
+    """The one name that readers see."""
+    if split.held_out_count:
+        return f"{split.held_out_count} primitives held out"
     if split.name.startswith("group"):
         return f"group {split.name.removeprefix('group')} held out"
-    return f"{split.held_out_count} primitives held out" if split.held_out_count else f"{split.name} split"
+    return split.name.replace("fold", "fold ") if split.name.startswith("fold") else f"{split.name} split"
+
+
+def schedules(comparisons: Sequence[Comparison]) -> str:
+    """Split by split, if a method trained otherwise on one than on another."""
+    runs = [run for comparison in comparisons for run in comparison.runs]
+    kinds = {(run.method, run.training.budget, run.training.steps, _recipe(run)) for run in runs}
+    if len(kinds) == len({run.method for run in runs}):
+        return schedule(runs)
+    names = defaultdict(list)
+    for within in comparisons:
+        names[schedule(within.runs)].append(split_name(within.split))
+    return " ".join(f"For {listed(splits)}: b{text[1:]}" for text, splits in names.items())
 
 
 def schedule(runs: Sequence[Run]) -> str:
-    text = f"Budget {listed(run.training.budget for run in runs)}"
     trained = [run for run in runs if run.training.steps is not None]
+    text = f"Budget {listed(run.training.budget for run in trained or runs)}"
     by_steps = sorted(grouped(trained, lambda run: run.training.steps).values(), key=len, reverse=True)
     if by_steps:
         usual, *others = by_steps
         text += f", {usual[0].training.steps:,} steps"
         exceptions = "; ".join(f"{_labels(own)}: {own[0].training.steps:,}" for own in others)
         text += f" ({exceptions})" if others else ""
-    if shortened := [run for run in runs if run.training.shortened]:
-        whom = "" if len(shortened) == len(trained) else f" for {_labels(shortened)}"
-        text += f". The schedule was shortened{whom}: fewer steps or narrower networks than the full recipe"
+    for words, own in grouped(trained, _recipe).items():
+        others = [run for run in trained if _recipe(run) != words]
+        whom = f" for all but {_labels(others)}" if 0 < len(others) < len(own) else f" for {_labels(own)}"
+        text += f". {words}{whom * bool(others)}" * bool(words)
     return text + "."
+
+
+def share_of_schedule(run: Run) -> str:
+    return f"{100 * share:.3g}%" if (share := run.training.schedule_share) else "part"
+
+
+def _recipe(run: Run) -> str:
+    if not run.training.recipe_is_full:
+        return "Reduced networks or recipe"
+    return f"The full recipe at {share_of_schedule(run)} of its schedule" * run.training.shortened
 
 
 def measures(comparisons: Sequence[Comparison], metrics: Iterable[str]) -> str:
@@ -78,6 +104,7 @@ def measures(comparisons: Sequence[Comparison], metrics: Iterable[str]) -> str:
         if (basis := within.basis(metric)).samples:
             name = within.values[metric].title
             name += f" (variant {basis.variant})" if (basis.variant or "") not in name else ""
+            name += f" (revision {basis.revision})" if basis.revision > 1 else ""
             name += f" with backbone {basis.backbone}" if basis.backbone else ""
             name += f" (against {basis.references:,} of the test {within.task})" if basis.references else ""
             by_count[basis.samples].append(name)

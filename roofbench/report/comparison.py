@@ -13,11 +13,16 @@ from roofbench.errors import RoofbenchError
 from roofbench.files import digest
 from roofbench.metrics import values_of
 from roofbench.metrics.metric import Value
+from roofbench.report import glossary
 from roofbench.report.bootstrap import estimate
 from roofbench.runs.frame import scores_frame
 from roofbench.runs.records import About
 from roofbench.runs.scored import Run
 
+LEADERBOARD = "leaderboard"
+"""The name of its split."""
+STAND_INS = {"rmmd": "rmmd-exact"}
+"""What ranks in place of a metric that is unfit for the shapes."""
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -35,6 +40,14 @@ class Entry:
             if own.value.count() == len(runs)
         }
         """Only of the metrics that every run has: a mean of the rest would flatter."""
+        self.unfit = dict(scores[["metric", "unfit"]].dropna().to_numpy())
+        """The reason, by metric."""
+        means = scores.groupby("metric").value.mean()
+        limited = [one for one in values_of(runs[0].task).values() if one.limit is not None]
+        checked = {one: means[one.name] > one.limit for one in limited if one.name in means}
+        self.excesses = [value for value, is_over in checked.items() if is_over]
+        """The values whose mean is over their limit, which marks a copier."""
+        self.unchecked = not all(self.scored(one.name) for one in limited)
 
     def score(self, metric: str) -> float | None:
         return self.estimates[metric].value if metric in self.estimates else None
@@ -48,25 +61,27 @@ class Entry:
 
 
 class Comparison:
-    """The entries in the order in which their runs were given. Runs that are not comparable are refused."""
+    """An entry for each method, in a fixed order. Runs that are not comparable are refused."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
         _require_comparable(runs)
-        self.runs, self.split, self.task = list(runs), runs[0].split, runs[0].task
+        self.runs, self.split, self.task = sorted(runs, key=fixed_order), runs[0].split, runs[0].task
         self.scores = scores = scores_frame(runs)
-        by_method = grouped(runs, attrgetter("method"))
+        by_method = grouped(self.runs, attrgetter("method"))
         self.entries = {name: Entry(own, scores[scores.method == name]) for name, own in by_method.items()}
         self.repeated = len(runs) > len(self.entries)
-        self.control = self.entries.get("shuffled") or self.entries.get("floorplans/shuffled")
-        declared, stored = values_of(self.task), list(scores.metric)
+        self.control = self.entries.get("shuffled")
+        declared, stored = values_of(self.task), sorted(set(scores.metric))
         self.values = {name: value for name, value in declared.items() if name in stored}
         """What was scored, in the order of the columns."""
         unknown = "Its metric is not installed here."
         self.values |= {name: Value(name, name, unknown, None) for name in stored if name not in declared}
-        self.ranking = next(iter(declared.values()))
+        self.usual_ranking = self.ranking = next(iter(declared.values()))
+        if any(self.ranking.name in entry.unfit for entry in self.entries.values()):
+            self.ranking = self.values.get(STAND_INS.get(self.ranking.name, ""), self.ranking)
 
     def basis(self, metric: str) -> About:
-        """The variant, backbone and sample count that all the metric's scores share.
+        """The variant, backbone, revision and sample count that all the metric's scores share.
 
         `references` is set only where the metric used fewer than all the test items.
         """
@@ -74,7 +89,8 @@ class Comparison:
         if not (rows := list(scores.itertuples())):
             return About()
         shared = {
-            key: require_same(rows, f"{metric} {key}", attrgetter(key)) for key in ("variant", "backbone")
+            key: require_same(rows, f"{metric} {key}", attrgetter(key))
+            for key in ("variant", "backbone", "revision")
         }
         for same_split in grouped(rows, attrgetter("split")).values():
             require_same(same_split, f"{metric} reference count", attrgetter("references"))
@@ -93,7 +109,7 @@ class Comparison:
         """No better than the shuffled control, or than a floorplan with no rooms. Nor is having no score."""
         name = self.ranking.name
         bars = [self.control.score(name) if self.control else None, entry.score("edges")]
-        if entry.role == "control" or not entry.scored(name):
+        if entry.role == "control" or not entry.scored(name) or name in entry.unfit:
             return False
         score = entry.score(name)
         return any(score is None or score >= bar for bar in bars if bar is not None)
@@ -105,8 +121,20 @@ class Comparison:
     def ranked(self) -> list[Entry]:
         """The methods that compete, best first."""
         self.basis(self.ranking.name)
-        fit = (one for one in self.entries.values() if not (one.shortfall or self.undertrained(one)))
-        return best_first(self.ranking, (one for one in fit if one.role != "control"))
+        whole = (one for one in self.entries.values() if not (one.shortfall or self.undertrained(one)))
+        honest = (one for one in whole if one.role != "control" and not one.excesses)
+        return best_first(self.ranking, (one for one in honest if self.ranking.name not in one.unfit))
+
+    @property
+    def ordered(self) -> list[Entry]:
+        """As rows stand in every table: the ranked, the unranked, and then the controls."""
+        return list(dict.fromkeys([*self.ranked, *self.entries.values()]))
+
+
+def fixed_order(run: Run) -> tuple[bool, int, str, str, int]:
+    known, name = list(glossary.METHODS), glossary.plain_name(run)
+    place = known.index(name) if name in known else len(known)
+    return run.role == "control", place, run.method, run.split.name, run.seed
 
 
 def best_first(value: Value, entries: Iterable[Entry]) -> list[Entry]:
@@ -134,6 +162,14 @@ def comparisons_by_count(runs: Sequence[Run]) -> dict[int | None, Comparison]:
     return comparisons_by(runs, lambda run: run.split.held_out_count)
 
 
+def in_papers_tables(run: Run) -> bool:
+    return run.task == "roofs" and run.split.name != LEADERBOARD
+
+
+def in_table1(run: Run) -> bool:
+    return in_papers_tables(run) and not run.split.held_out_count
+
+
 def needed(runs: Iterable[Run], wanted: Callable[[Run], object], need: str) -> list[Run]:
     """The runs that a table or figure has a use for; it passes over the others."""
     if not (own := list(filter(wanted, runs))):
@@ -155,6 +191,8 @@ def require_same(runs: Sequence[Any], what: str, key: Callable[[Any], Hashable])
             raise RoofbenchError(
                 f"{runs[0].folder} and {run.folder} cannot share a column: "
                 f"they differ in {what} ({key(runs[0])} against {key(run)})"
+                + "; score the older one again"
+                * what.endswith("revision")
             )
     return key(runs[0]) if runs else None
 

@@ -79,11 +79,14 @@ def draw_house(
     axes.add_collection(house, autolim=False)
 
 
-def sheet(rows: Sequence[Row], caption: str = "", columns: int = 8) -> Figure:
-    """Rows of houses, each fitted to its own cell, on a page as wide as a paper's text."""
+def sheet(rows: Sequence[Row], caption: str = "", columns: int = 8, bare: bool = False) -> Figure:
+    """Rows of houses, each fitted to its own cell, on a page as wide as a paper's text.
+
+    The caption is also the figure's label; a `bare` figure does not show it.
+    """
     left = _LABELS if any(row.label for row in rows) else _MARGIN
     width = (WIDTH - _MARGIN - left) / max([columns, *(len(row.shapes) for row in rows)])
-    figure = Figure(facecolor="white")
+    figure = Figure(facecolor="white", label=caption)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     top = -_MARGIN
@@ -92,8 +95,8 @@ def sheet(rows: Sequence[Row], caption: str = "", columns: int = 8) -> Figure:
             axes.plot([_MARGIN, WIDTH - _MARGIN], [top - 0.02] * 2, color=_RULE, linewidth=0.4)
             top -= 0.04
         top = _draw_row(axes, row, left, top, width)
-    if caption:
-        lines = textwrap.wrap(_printable(caption), 150)
+    if caption and not bare:
+        lines = textwrap.wrap(printable(caption), 150)
         _write(axes, _MARGIN, top - 0.09, "\n".join(lines), 6, _FAINT, va="top", linespacing=1.35)
         top -= 0.09 + 6.5 * _LEADING * len(lines)
     axes.set(xlim=(0, WIDTH), ylim=(top - _MARGIN, 0))
@@ -101,9 +104,13 @@ def sheet(rows: Sequence[Row], caption: str = "", columns: int = 8) -> Figure:
     return figure
 
 
+def figure_paths(out: Path) -> list[Path]:
+    return [out] if out.suffix.lower() in SUFFIXES else [Path(f"{out}.png"), Path(f"{out}.pdf")]
+
+
 def save(figure: Figure, out: Path) -> list[Path]:
     """Write the one file named or, for a stem, a PNG and a PDF. The same figure gives the same bytes."""
-    paths = [out] if out.suffix.lower() in SUFFIXES else [Path(f"{out}.png"), Path(f"{out}.pdf")]
+    paths = figure_paths(out)
     # Publishers refuse matplotlib's default Type 3 fonts.
     with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "roofbench"}):
         for path in paths:
@@ -129,7 +136,7 @@ def _draw_row(axes: Axes, row: Row, left: float, top: float, width: float) -> fl
         draw_house(axes, shape, box, row.colour)
     size = 6 if max(map(len, row.notes), default=0) <= 12 else 5
     letters = int(width * 112 / size)
-    for column, note in enumerate(map(_printable, row.notes)):
+    for column, note in enumerate(map(printable, row.notes)):
         note = note if len(note) <= letters else f"{note[: letters // 2 - 1]}…{note[-(letters // 2) :]}"
         colour, weight = (_INK, "bold") if column in row.bold else (_FAINT, "normal")
         _write(
@@ -148,7 +155,7 @@ def _draw_row(axes: Axes, row: Row, left: float, top: float, width: float) -> fl
 def _margin_lines(row: Row) -> list[tuple[str, float, str]]:
     """Each with its size and colour."""
     unbroken = re.sub(r"\(.*?\)", lambda match: match[0].replace(" ", "\N{NO-BREAK SPACE}"), row.label[:200])
-    label = textwrap.wrap(_printable(unbroken), 15, max_lines=4, placeholder="…")
+    label = textwrap.wrap(printable(unbroken), 15, max_lines=4, placeholder="…")
     lines = [(line, 7.0, _INK) for line in label] + [(line, 5.8, _FAINT) for line in row.detail.splitlines()]
     return [*lines, (row.subheading, 6.4, _INK)] if row.subheading else lines
 
@@ -157,7 +164,7 @@ def _write(axes: Axes, x: float, y: float, text: str, size: float, colour: str, 
     axes.text(x, y, text, size=size, color=colour, family=_FONT, parse_math=False, usetex=False, **style)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """With escapes for the letters that the font lacks, so that different ids still look different."""
     font = get_font(findfont(_FONT))
     return "".join(one if font.get_char_index(ord(one)) else ascii(one)[1:-1] for one in text)

@@ -9,7 +9,7 @@ from roofbench.runs.records import About
 from roofbench.runs.scored import Run
 
 _RUN = ("folder", "task", "dataset", "split", "method", "label", "role", "seed", "budget", "steps")
-_ABOUT = ("variant", "backbone", "samples", "references")
+_ABOUT = ("variant", "backbone", "revision", "unfit", "samples", "references")
 
 
 def scores_frame(runs: Iterable[Run]) -> pd.DataFrame:

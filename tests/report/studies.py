@@ -104,3 +104,11 @@ def edit(path, keys, value):
         inner = inner[key]
     inner[last] = value
     path.write_text(json.dumps(record))
+
+
+def texts(table, key):
+    return [cell.text for cell in table.cells(key)]
+
+
+def write_progress(folder, points):
+    edit(folder / "scores.json", "about.progress", {"by_step": points})

@@ -10,7 +10,7 @@ from roofbench.report.comparison import Comparison, comparisons_by_count
 from roofbench.report.tables.claims import claims, judge
 from roofbench.report.tables.results import table1
 from roofbench.runs.scored import load_study
-from tests.report.studies import write_run
+from tests.report.studies import edit, write_run
 
 COSTS = np.array([2.0, 3.5, 4.0, 5.5, 6.0, 7.5, 9.0, 12.0])
 BEST_RMMD, BEST_FID, RELATIONS, NO_RELATIONS, NO_DIFF, _, BEST_FID_OF_3, LEAD_GROWS, *_ = CLAIMS
@@ -55,8 +55,8 @@ def test_comparisons_are_paired_by_fold_and_roof(tmp_path):
     assert np.ptp(better.interval) > 10
     assert paired(operator.sub, worse, better).interval == pytest.approx((0.1, 0.1))
     table = table1(load_study(tmp_path))
-    assert table.cells("rmmd_released")[1].interval == better.interval
-    assert table.cells("behind_best")[0].interval_text == "[+0.10, +0.10]"
+    assert table.cells("rmmd_released")[0].interval == better.interval
+    assert table.cells("behind_best")[1].interval_text == "[+0.10, +0.10]"
 
 
 def test_the_papers_gaps_are_those_that_its_text_states():
@@ -96,7 +96,7 @@ def test_three_runs_of_each_method_make_a_verdict_firm(tmp_path):
     ("control", "verdict", "reason"),
     [
         (7.5, "inconclusive", "undertrained: Pq-Net"),
-        (9.0, "reproduced", "on a shorter schedule than the paper's"),
+        (9.0, "holds in these runs", "the gap is larger than the paper's"),
         (None, "inconclusive", "shortened, with no shuffled control to check it: Pq-Net"),
     ],
 )
@@ -130,6 +130,49 @@ def test_a_lead_grows_only_if_there_is_one(tmp_path, before, after, verdict):
         write_run(tmp_path, "pq-net", COSTS * factor, split=split)
     found = finding(LEAD_GROWS, tmp_path)
     assert (found.verdict, found.gap) == (verdict, pytest.approx(after - before))
+
+
+@pytest.mark.parametrize(
+    ("full_recipe", "rmmd", "verdict", "note"),
+    [
+        (True, 7.0, "reproduced", "provisional; at 1.75% of the paper's schedule"),
+        (True, 8.5, "contradicted", "provisional; at 1.75% of the paper's schedule"),
+        (False, 7.0, "holds in these runs", "provisional"),
+        (False, 8.5, "fails in these runs", "provisional"),
+    ],
+)
+def test_only_the_papers_networks_and_recipe_reproduce_or_contradict(
+    tmp_path, full_recipe, rmmd, verdict, note
+):
+    for method, score in (("pq-net", 8.0), ("pq-net-relation", rmmd)):
+        write_run(tmp_path, method, score, steps=3500, shortened=True, full_recipe=full_recipe)
+    write_run(tmp_path, "shuffled", 9.0)
+    cell = claims(load_study(tmp_path)).cells("verdict")[CLAIMS.index(RELATIONS)]
+    assert (cell.text, cell.note) == (verdict, note)
+
+
+def test_gaps_from_runs_with_different_steps_are_never_subtracted(tmp_path):
+    for split, factor, steps in (("random", 1.1, 12_000), ("without3", 1.4, 4000)):
+        write_run(tmp_path, "roof-gan", COSTS, split=split, steps=steps)
+        write_run(tmp_path, "pq-net", COSTS * factor, split=split, steps=steps)
+    found = finding(LEAD_GROWS, tmp_path)
+    assert (found.verdict, found.gap) == ("inconclusive", None)
+    caption = claims(load_study(tmp_path)).caption
+    assert (
+        "For random split: budget quick, 12,000 steps. For 3 primitives held out: budget quick, 4,000"
+        in caption
+    )
+
+
+def test_unequal_training_a_copy_or_an_unfit_metric_decides_no_claim(tmp_path):
+    write_run(tmp_path, "pq-net", 8.0)
+    write_run(tmp_path, "pq-net-relation", 7.0, steps=200)
+    assert finding(RELATIONS, tmp_path).reasons == ("trained for different numbers of steps: 100 and 200",)
+    folder = write_run(tmp_path, "pq-net-relation", 7.0, scores={"copy-share": 0.5})
+    edit(folder / "scores.json", "about.rmmd.unfit", "skew")
+    found = finding(RELATIONS, tmp_path)
+    assert found.verdict == "inconclusive"
+    assert found.reasons == ("marked as a copy: Pq-Net-Relation", "the metric is unfit: Pq-Net-Relation")
 
 
 def test_claims_without_their_runs_are_inconclusive(tmp_path):

@@ -4,20 +4,17 @@ import pytest
 from click.testing import CliRunner
 
 from roofbench.cli import main
+from roofbench.cli._runs import with_metrics
 from roofbench.errors import RoofbenchError
 from roofbench.metrics import metrics_of
 from roofbench.metrics.metric import Metric
 from roofbench.report.tables.results import diagnostics, table1, table2
 from roofbench.runs.frame import scores_frame
 from roofbench.runs.scored import load_runs, load_study
-from tests.report.studies import edit, write_run
+from tests.report.studies import edit, texts, write_run
 
 
-def texts(table, key):
-    return [cell.text for cell in table.cells(key)]
-
-
-def test_the_command_prints_and_writes_table1_in_the_order_given(tmp_path):
+def test_the_command_prints_and_writes_table1_best_first(tmp_path):
     folders = [
         write_run(tmp_path, "pq-net", 7.5, scores={"fid": 30.0, "rmmd-exact": 9.0}, shared_with=2),
         write_run(tmp_path, "roof-flow", 5.0, scores={"fid": 20.0, "rmmd-exact": 8.0}),
@@ -32,7 +29,7 @@ def test_the_command_prints_and_writes_table1_in_the_order_given(tmp_path):
         "other data",
     ):
         assert phrase in printed
-    first, second, third = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
+    second, first, third = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
     assert float(first["rmmd_released"]) == pytest.approx(7.5)
     assert (first["rank"], first["rmmd_exact"], first["paper_rmmd_released"]) == ("2", "9.0", "7.8")
     assert (first["train_seconds"], first["train_seconds_note"]) == ("90.0", "GPU shared by 3")
@@ -48,9 +45,9 @@ def test_methods_no_better_than_shuffled_are_marked_and_if_shortened_not_ranked(
         write_run(tmp_path, "shuffled", 8.0),
     ]
     table = table1(load_runs(folders))
-    assert texts(table, "rank") == ["undertrained", "2", "1", "control"]
+    assert texts(table, "rank") == ["1", "2", "undertrained", "control"]
     assert [cell.note for cell in table.cells("rank")] == ["", "below shuffled", "", ""]
-    assert "schedule was shortened for House-Gan and Roof-Gan" in table.caption
+    assert "Reduced networks or recipe for all but Pq-Net" in table.caption
     assert "FID was not scored." in table.notes
 
 
@@ -62,11 +59,11 @@ def test_a_method_short_of_roofs_says_so_in_its_cells(tmp_path):
     ]
     table = table1(load_runs(folders))
     assert [(cell.text, cell.note) for cell in table.cells("rmmd_released")] == [
+        ("7.00", ""),
         ("5.00", "only 12 of 20 roofs"),
         ("no score", "none of 20 roofs"),
-        ("7.00", ""),
     ]
-    assert texts(table, "rank") == ["not ranked", "not ranked", "1"]
+    assert texts(table, "rank") == ["1", "not ranked", "not ranked"]
     assert "released on 20 samples" in table.caption
 
 
@@ -98,6 +95,7 @@ def test_runs_that_differ_are_refused_one_column(tmp_path, other, cause):
         ("about.fid.backbone", "other-net", "fid backbone"),
         ("about.fid.samples", 10, "fid sample count"),
         ("about.fid.references", 4, "fid reference count"),
+        ("about.fid.revision", 2, r"fid revision \(1 against 2\); score the older one again"),
         ("about.rmmd.variant", "exact", "rmmd variant"),
         ("about.reference.digest", "other", "test roofs"),
     ],
@@ -105,6 +103,7 @@ def test_runs_that_differ_are_refused_one_column(tmp_path, other, cause):
 def test_scores_measured_differently_are_refused_one_column(tmp_path, keys, value, cause):
     folders = [write_run(tmp_path, method, 6.0, scores={"fid": 9.0}) for method in ("roof-gan", "pq-net")]
     edit(folders[1] / "scores.json", keys, value)
+    (tmp_path / "random/test.jsonl").unlink()  # as for published real roofs, whose digests alone tell
     with pytest.raises(RoofbenchError, match=cause):
         table1(load_runs(folders))
 
@@ -130,8 +129,9 @@ def test_published_figures_stand_beside_runs_on_the_same_roofs_only(tmp_path):
     write_run(tmp_path / "other", "roof-gan", 5.0, dataset_digest="other")
     table = table1(runs, load_study(tmp_path / "same"))
     assert texts(table, "rmmd_released") == ["9.00", "9.00"]
-    assert texts(table, "published_rmmd_released") == ["5.00", "-"]
-    assert "Budget paper, 200,000 steps. RMMD released on 40 samples" in table.notes[-1]
+    assert texts(table, "published_rmmd_released") == ["-", "5.00"]
+    assert "Budget paper, 200,000 steps. RMMD released on 40 samples" in table.facts["published"]
+    assert "Budget paper, 200,000 steps." in table.caveats[1]
     assert table1(runs, load_study(tmp_path / "other")) == table1(runs)
 
 
@@ -141,11 +141,11 @@ def test_table2_keeps_the_counts_apart_and_gives_the_share_with_the_held_out_cou
     write_run(tmp_path, "pq-net", 12.0, split="without4")
     write_run(tmp_path, "roof-gan", 7.0, split="without3")
     table = table2(load_study(tmp_path))
-    assert texts(table, "without3_rmmd_released") == ["10.00", "7.00"]
-    assert texts(table, "without4_rmmd_released") == ["12.00", "-"]
-    assert texts(table, "without4_rank") == ["1", "not run"]
-    assert [texts(table, f"without{count}_count_share")[0] for count in (3, 4)] == ["5.0%", "0.0%"]
-    assert texts(table, "without3_paper_rmmd_released") == ["10.4", "7.5"]
+    assert texts(table, "without3_rmmd_released") == ["7.00", "10.00"]
+    assert texts(table, "without4_rmmd_released") == ["-", "12.00"]
+    assert texts(table, "without4_rank") == ["not run", "1"]
+    assert [texts(table, f"without{count}_count_share")[1] for count in (3, 4)] == ["5.0%", "0.0%"]
+    assert texts(table, "without3_paper_rmmd_released") == ["7.5", "10.4"]
 
 
 def test_a_table_without_its_runs_says_which_it_needs(tmp_path):
@@ -163,6 +163,7 @@ def test_diagnostics_show_a_copier_beside_the_floor(tmp_path):
     table = diagnostics(load_runs(folders))
     assert [cell.text for cell in table.grid[0]] == [
         "Replay",
+        "control",
         "4.80",
         "5.00",
         "0.10",
@@ -202,3 +203,66 @@ def test_the_frame_has_a_row_for_each_number_of_each_run(tmp_path):
         ["b", "rmmd", None],
     ]
     assert frame.value.tolist() == pytest.approx([5.0, 9.0, float("nan")], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("make", "split"), [(table1, "random"), (table2, "without3"), (diagnostics, "random")]
+)
+def test_the_order_of_the_folders_changes_nothing_and_controls_stand_apart(tmp_path, make, split):
+    scores = {"fresh": 3.0, "replay": 4.0, "pq-net": 7.0, "roof-gan": 7.0, "mine": 6.0}
+    runs = load_runs([write_run(tmp_path, method, rmmd, split=split) for method, rmmd in scores.items()])
+    assert make(runs) == make(runs[::-1])
+    assert texts(make(runs), "method") == ["Mine", "Pq-Net", "Roof-Gan", "Replay", "Fresh"]
+    assert make(runs).breaks == [3]
+
+
+def test_a_users_own_method_gets_no_note(tmp_path):
+    table = table1(load_runs([write_run(tmp_path, "gaussian", 5.0, role="extra")]))
+    assert table.cells("method")[0].note == ""
+
+
+def test_an_unfit_rmmd_ranks_nothing(tmp_path):
+    write_run(tmp_path, "roof-gan", 5.0, scores={"rmmd-exact": 3.0})
+    skew = write_run(tmp_path, "mine", 8.0, scores={"rmmd-exact": 2.0})
+    edit(skew / "scores.json", "about.rmmd.unfit", "skew edges")
+    table = table1(load_study(tmp_path))
+    assert (texts(table, "method"), texts(table, "rank")) == (["Mine", "Roof-Gan"], ["1", "2"])
+    released = [(cell.note, cell.bold) for cell in table.cells("rmmd_released")]
+    assert released == [("unfit: skew edges", False), ("", False)]
+    assert any(note.startswith("Ranks go by RMMD exact") for note in table.caveats)
+    assert table1(with_metrics(load_study(tmp_path), "rmmd")) == table
+
+    edit(write_run(tmp_path, "mine", 2.0) / "scores.json", "about.rmmd.unfit", "skew edges")
+    write_run(tmp_path, "roof-gan", 5.0)
+    ranks = table1(load_study(tmp_path)).cells("rank")
+    assert [(cell.text, cell.note) for cell in ranks] == [("1", ""), ("not ranked", "RMMD released is unfit")]
+
+
+def test_metrics_that_are_not_asked_for_are_hidden_but_still_mark_a_copier(tmp_path):
+    runs = load_runs([write_run(tmp_path, "mine", 5.0, scores={"fid": 9.0, "copy-share": 0.9})])
+    table = table1(with_metrics(runs, "RMMD"))
+    assert "fid" not in [column.key for column in table.columns]
+    assert table.cells("rank")[0].note == "copies training roofs"
+    with pytest.raises(RoofbenchError, match="did you mean 'fid'"):
+        with_metrics(runs, "fdi")
+
+
+def test_the_terminal_gets_one_table_of_100_columns_unless_asked_for_all(tmp_path):
+    scores = {"fid": 30.0, "rmmd-exact": 9.0}
+    folders = [
+        str(
+            write_run(
+                tmp_path, method, 7.0, split=split, seed=seed, scores=scores, label=f"{method} at length"
+            )
+        )
+        for method in ("pq-net", "roof-gan")
+        for split in ("without3", "without4")
+        for seed in (0, 1)
+    ]
+    command = ["table", "table2", *folders, "--published", str(tmp_path), "--out", str(tmp_path / "t")]
+    short, whole = (CliRunner().invoke(main, [*command, *flags]) for flags in ([], ["--verbose"]))
+    assert max(map(len, short.stdout.splitlines())) <= 100
+    assert short.stdout.count(" Method ") == 1 < whole.stdout.count(" Method ")
+    assert "Not shown here: " in short.stdout
+    assert "Right count: " in whole.stdout
+    assert all(f"{tmp_path}/t.{suffix}" in short.stderr for suffix in ("md", "csv", "tex"))

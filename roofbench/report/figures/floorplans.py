@@ -15,7 +15,7 @@ from roofbench.runs.scored import Run
 ROWS = 6
 
 
-def floorplans(given: Sequence[Run], seed: int = 0) -> Figure:
+def floorplans(given: Sequence[Run], seed: int = 0, bare: bool = False) -> Figure:
     """Shows the first run of each method: one sample of the control, and as many of House-GAN as fit."""
     headings: list[str] = []
     rows, curves, shown, groups = [], {}, [], by_group(given)
@@ -42,4 +42,4 @@ def floorplans(given: Sequence[Run], seed: int = 0) -> Figure:
         "with the first samples of each. Under a layout is its compatibility: the number of room pairs whose "
         "adjacency is not the diagram's."
     )
-    return layout_sheet(rows, ["Diagram", "True plan", *headings], caption, curves)
+    return layout_sheet(rows, ["Diagram", "True plan", *headings], caption, curves, bare)

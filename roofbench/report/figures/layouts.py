@@ -37,12 +37,13 @@ def layout_sheet(
     headings: Sequence[str],
     caption: str,
     curves: dict[str, list[tuple[int, float]]] | None = None,
+    bare: bool = False,
 ) -> Figure:
     """`curves` are (step, compatibility) points by name, drawn under the rows."""
-    lines = textwrap.wrap(one_line(caption), 150)
+    lines = [] if bare else textwrap.wrap(one_line(caption), 150)
     below = 0.08 + _LINE * len(lines) + (_CURVES if curves else 0)
     height = _HEADING + len(rows) * (_CELL + _NOTE) + _LEGEND + below
-    figure = Figure((WIDTH, height), facecolor="white")
+    figure = Figure((WIDTH, height), facecolor="white", label=caption)
 
     def place(left: float, bottom: float, width: float, tall: float) -> Axes:
         return figure.add_axes((left / WIDTH, bottom / height, width / WIDTH, tall / height))

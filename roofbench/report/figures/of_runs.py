@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 
 from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
+from roofbench.report import glossary
 from roofbench.report.captions import caption, credit_note, facts
-from roofbench.report.comparison import Comparison, require_same
+from roofbench.report.comparison import Comparison, needed, require_same
 from roofbench.report.figures.sheets import COLUMNS, RETRIEVAL, Retrieved, retrieval_sheet
 from roofbench.report.render import STONE, TILE, Row, sheet
 from roofbench.report.shown import first_runs, nearest, stored_samples
@@ -19,10 +20,10 @@ BY_COUNT = "roof-gan"
 """The method whose samples Figure 4 groups by their number of primitives."""
 
 
-def figure4(runs: Sequence[Run], seed: int = 0) -> Figure:
-    comparison = _one_run_each(runs)
+def figure4(runs: Sequence[Run], seed: int = 0, bare: bool = False) -> Figure:
+    runs, comparison = _one_run_each(runs)
     rows: list[Row] = []
-    for run in comparison.runs:
+    for run in runs:
         samples, row = stored_samples(run), _row(run, comparison)
         counts = sorted({len(roof.primitives) for roof in samples}) if run.method == BY_COUNT else []
         if not counts:
@@ -36,19 +37,22 @@ def figure4(runs: Sequence[Run], seed: int = 0) -> Figure:
                 else Row(shapes, subheading=heading)
             )
     what = f"Samples drawn at random (seed {seed}), not picked. Each house is scaled to its cell."
-    return sheet(rows, _caption(what, comparison))
+    return sheet(rows, _caption(what, comparison), bare=bare)
 
 
-def figure5(runs: Sequence[Run], seed: int = 0) -> Figure:
-    comparison = _one_run_each(runs)
-    references = comparison.runs[0].references()
+def figure5(runs: Sequence[Run], seed: int = 0, bare: bool = False) -> Figure:
+    runs, comparison = _one_run_each(runs)
+    references = runs[0].references()
     queries = chosen_indices(len(references), COLUMNS, seed)
-    methods = [_retrieved(run, _row(run, comparison), queries) for run in comparison.runs]
+    methods = [_retrieved(run, _row(run, comparison), queries) for run in runs]
     what = f"Test roofs drawn at random (seed {seed}), not picked. {RETRIEVAL}"
-    return retrieval_sheet([references[query] for query in queries], methods, _caption(what, comparison))
+    return retrieval_sheet(
+        [references[query] for query in queries], methods, _caption(what, comparison), bare=bare
+    )
 
 
-def _one_run_each(runs: Sequence[Run]) -> Comparison:
+def _one_run_each(runs: Sequence[Run]) -> tuple[list[Run], Comparison]:
+    runs = needed(runs, lambda run: run.task == "roofs", "this figure needs runs that generate roofs")
     require_same(runs, "dataset", lambda run: run.split.dataset.digest)
     comparison = Comparison(first_runs(runs))
     if missing := [run for run in runs if run.method not in comparison.entries]:
@@ -56,16 +60,18 @@ def _one_run_each(runs: Sequence[Run]) -> Comparison:
             f"{missing[0].folder}: a figure shows one split, {runs[0].split.name}, "
             f"and no run of {missing[0].method} on it was given"
         )
-    return comparison
+    return first_runs(runs), comparison
 
 
 def _row(run: Run, comparison: Comparison) -> Row:
-    score = comparison.entries[run.method].score("rmmd")
+    entry = comparison.entries[run.method]
+    score = entry.score("rmmd")
     details = {
-        f"RMMD {score or 0:.2f}": score is not None,
+        f"RMMD {score or 0:.2f}{' (unfit)' * ('rmmd' in entry.unfit)}": score is not None,
         "control": run.role == "control",
-        "not from the paper": run.role == "extra",
-        "undertrained": comparison.undertrained(comparison.entries[run.method]),
+        "not from the paper": glossary.is_our_addition(run),
+        "undertrained": comparison.undertrained(entry),
+        **dict.fromkeys(map(glossary.over_limit, entry.excesses), True),
         f"{run.sampling.delivered:,} of {run.sampling.requested:,} roofs": (
             0 < run.sampling.delivered < run.sampling.requested
         ),

@@ -1,20 +1,35 @@
-"""Puts the page together from whichever splits and methods were run."""
+"""Puts the page together from whichever tasks, splits and methods were run."""
 
-from collections import Counter
+import base64
+import importlib
+import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import metadata, resources
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from roofbench.errors import RoofbenchError
-from roofbench.report import captions
-from roofbench.report.comparison import experiment, grouped, require_same
-from roofbench.report.page.curves import SIZE, charts_by_method
+from roofbench.report import captions, glossary
+from roofbench.report.comparison import (
+    LEADERBOARD,
+    Comparison,
+    experiment,
+    fixed_order,
+    grouped,
+    in_table1,
+    require_same,
+)
+from roofbench.report.page.curves import loss_charts, progress_chart
 from roofbench.report.page.houses import Matcher, houses_of
+from roofbench.report.page.lead import lead
 from roofbench.report.page.provenance import provenance
+from roofbench.report.progress import progress_of
 from roofbench.report.tables.claims import claims
+from roofbench.report.tables.floorplans import floorplans
+from roofbench.report.tables.leaderboard import footprints, leaderboard
 from roofbench.report.tables.results import diagnostics, table1, table2
 from roofbench.report.tables.table import Table
 from roofbench.runs.scored import Run
@@ -26,25 +41,38 @@ class Section:
 
     anchor: str
     title: str
+    runs: Sequence[Run]
     table: Table | None = None
     refusal: str = ""
 
 
 def sections_of(runs: Sequence[Run], published: Sequence[Run] = ()) -> list[Section]:
     """A Table 1 for each experiment. The claims and diagnostics rest on the first."""
-    require_same(runs, "dataset", lambda run: run.split.dataset.digest)
-    held_out = [run for run in runs if run.split.held_out_count is not None]
-    experiments = grouped((run for run in runs if run.split.held_out_count is None), experiment)
-    main = next(iter(experiments.values()), []) + held_out
-    makers: dict[tuple[str, str], Callable[[], Table]] = {}
-    for number, (name, own) in enumerate(experiments.items()):
-        heading = (f"table1-{number}", f"Table 1 ({name})") if number else ("table1", "Table 1")
-        makers[heading] = partial(table1, own, published)
-    if held_out:
-        makers["table2", "Table 2"] = partial(table2, held_out, published)
-    makers["claims", "Claims"] = partial(claims, main)
-    makers["diagnostics", "Diagnostics"] = partial(diagnostics, main)
-    return [_section(*heading, make) for heading, make in makers.items()]
+    by_task = grouped(runs, lambda run: run.task)
+    for own in by_task.values():
+        require_same(own, "dataset", lambda run: run.split.dataset.digest)
+    held_out = [run for run in runs if run.split.held_out_count]
+    board = [run for run in runs if run.split.name == LEADERBOARD]
+    experiments = list(grouped(filter(in_table1, runs), experiment).items())
+    main = [*(experiments[0][1] if experiments else []), *held_out]
+    wanted: list[tuple[str, str, Sequence[Run], Callable[[Sequence[Run]], Table]]] = [
+        ("leaderboard", "Leaderboard", board, leaderboard),
+        *(
+            (
+                f"table1{f'-{at}' * bool(at)}",
+                f"Table 1{f' ({name})' * bool(at)}",
+                own,
+                partial(table1, published=published),
+            )
+            for at, (name, own) in enumerate(experiments)
+        ),
+        ("table2", "Table 2", held_out, partial(table2, published=published)),
+        ("claims", "Claims", main, claims),
+        ("diagnostics", "Diagnostics", main or board, diagnostics),
+        ("footprints", "Footprints", by_task.get("footprints", []), footprints),
+        ("floorplans", "Floorplans", by_task.get("floorplans", []), floorplans),
+    ]
+    return [_made(Section(anchor, title, own), make) for anchor, title, own, make in wanted if own]
 
 
 def page(runs: Sequence[Run], sections: Sequence[Section], match: Matcher) -> str:
@@ -56,27 +84,49 @@ def page(runs: Sequence[Run], sections: Sequence[Section], match: Matcher) -> st
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    tables = {section.anchor: section.table for section in sections if section.table}
-    verdicts = tables["claims"].cells("verdict") if "claims" in tables else []
+    tables = {section.anchor: section.table for section in sections}
+    first, progress = sections[0].runs, None
+    first = [run for run in first if experiment(run) == min(map(experiment, first))]
+    with suppress(RoofbenchError):  # Table 1 gives the reason, if there is one to give
+        progress = progress_of(runs)
+    own_runs = [run for run in runs if run.split.name != LEADERBOARD]
+    table_of_runs, settings = provenance(runs)
     return environment.get_template("report.html.j2").render(
-        dataset=runs[0].split.dataset,
-        summary=f"Dataset: {captions.dataset_phrase(runs[0])}. {captions.schedule(runs)}",
-        verdicts=Counter((cell.text, cell.note) for cell in verdicts),
+        dataset=first[0].split.dataset,
+        lead=lead(Comparison(first), tables.get("claims")) if sections[0].table else None,
         sections=sections,
-        houses=houses_of(runs, match),
-        curves=charts_by_method(runs),
-        chart_size=SIZE,
-        provenance=provenance(runs),
-        settings=[
-            own[0] for own in grouped(runs, lambda run: run.method).values() if own[0].training.settings
-        ],
+        pictures={section.anchor: _picture(section) for section in sections},
+        houses=houses_of([run for run in runs if run.task == "roofs"], match),
+        progress=progress,
+        progress_chart=progress and progress_chart(progress),
+        curves=loss_charts(own_runs),
+        methods={_named(run): glossary.description(run) for run in sorted(runs, key=fixed_order)},
+        provenance=table_of_runs,
+        settings=settings,
+        credits=dict.fromkeys(note for run in runs for note in captions.credit_note(run)),
         version=metadata.version("roofbench"),
         asset=lambda name: resources.files(__package__).joinpath(name).read_text(encoding="utf-8"),
     )
 
 
-def _section(anchor: str, title: str, make: Callable[[], Table]) -> Section:
+def _made(section: Section, make: Callable[[Sequence[Run]], Table]) -> Section:
     try:
-        return Section(anchor, title, make())
+        return replace(section, table=make(section.runs).tall)
     except RoofbenchError as error:
-        return Section(anchor, title, refusal=str(error))
+        return replace(section, refusal=str(error))
+
+
+def _named(run: Run) -> str:
+    return run.label + f" ({run.task})" * (run.task != "roofs") + ", a control" * (run.role == "control")
+
+
+def _picture(section: Section) -> tuple[str, str] | None:
+    """A task's own figure as a data URL, and its caption. Roofs have the viewer instead."""
+    task, runs = section.anchor, section.runs
+    if task not in ("footprints", "floorplans") or not section.table:
+        return None
+    if not all(run.has_samples and run.has_references for run in runs):
+        return None
+    figure = getattr(importlib.import_module(f"roofbench.report.figures.{task}"), task)(runs, bare=True)
+    figure.savefig(image := io.BytesIO(), format="png", dpi=180)
+    return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}", figure.get_label()

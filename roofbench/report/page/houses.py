@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from roofbench.choice import chosen_indices
+from roofbench.report import glossary
 from roofbench.report.captions import split_name
-from roofbench.report.comparison import experiment, grouped
+from roofbench.report.comparison import LEADERBOARD, Entry, experiment, fixed_order, grouped
 from roofbench.report.shown import Nearest, first_runs, nearest
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape, Surface
+from roofbench.runs.frame import scores_frame
 from roofbench.runs.scored import Run
 
 Matcher = Callable[[Shape, Shape], Sequence[tuple[int, int]]]
@@ -28,8 +30,11 @@ UNITS = 500
 
 def houses_of(runs: Sequence[Run], match: Matcher) -> dict[str, Any]:
     """For each experiment, the first run of each method on its first split. Each mesh is stored once."""
-    meshes = _Meshes()
-    shown = [first_runs(own) for own in grouped(filter(_has_roofs, runs), experiment).values()]
+    meshes, stored = _Meshes(), sorted((run for run in runs if run.has_samples), key=fixed_order)
+    experiments = sorted(
+        grouped(stored, experiment).items(), key=lambda item: (item[0] == LEADERBOARD, item[0])
+    )
+    shown = [first_runs(own) for _, own in experiments]
     queries = max(min(MAX_QUERIES, MAX_PAIRS // max(sum(map(len, shown)), 1)), 1)
     return {"splits": [_split(own, queries, meshes, match) for own in shown], "meshes": meshes.stored}
 
@@ -39,43 +44,49 @@ class _Meshes:
         self.stored: list[dict[str, Any]] = []
         self._known: dict[object, tuple[int, Surface]] = {}
 
-    def add(self, roof: Roof) -> tuple[int, Surface]:
-        if roof.primitives not in self._known:
-            surface = surface_of(roof)
-            self._known[roof.primitives] = len(self.stored), surface
-            self.stored.append(_mesh(surface, roof))
-        return self._known[roof.primitives]
+    def add(self, shape: Shape) -> tuple[int, Surface]:
+        key = shape.primitives if isinstance(shape, Roof) else shape
+        if key not in self._known:
+            self._known[key] = len(self.stored), (surface := surface_of(shape))
+            self.stored.append(_mesh(surface))
+        return self._known[key]
 
 
-def _mesh(surface: Surface, roof: Roof) -> dict[str, Any]:
+def _mesh(surface: Surface) -> dict[str, Any]:
     """Centred, and scaled to one size as RMMD does. A face is its facet (-1 for a wall), then its rings."""
     solid = solid_of(surface)
-    top, bottom, left, right = roof.bounds
-    points = solid.vertices - ((left + right) / 2, (top + bottom) / 2, 0)
+    if not solid.faces:
+        return {"points": [], "faces": []}
+    low, high = solid.vertices[:, :2].min(axis=0), solid.vertices[:, :2].max(axis=0)
+    points = (solid.vertices - (*(low + high) / 2, 0)) * UNITS / (high - low).max()
     faces = [[face.facet, *face.rings] for face in solid.faces if face.kind != "ground"]
-    return {"points": np.rint(points * UNITS / roof.long_side).astype(int).tolist(), "faces": faces}
-
-
-def _has_roofs(run: Run) -> bool:
-    return run.has_samples and (run.split_folder / "test.jsonl").is_file()
+    return {"points": np.rint(points).astype(int).tolist(), "faces": faces}
 
 
 def _split(runs: list[Run], queries: int, meshes: _Meshes, match: Matcher) -> dict[str, Any]:
-    references = runs[0].references()
+    """Published runs on real roofs have no test roofs on disk, and get galleries alone."""
+    references = runs[0].references() if runs[0].has_references else []
     chosen = {index: references[index] for index in chosen_indices(len(references), queries)}
 
-    def gallery(roofs: list[Roof]) -> list[int]:
-        return [meshes.add(roofs[index])[0] for index in chosen_indices(len(roofs), GALLERY_SIZE)]
+    def gallery(shapes: list[Shape]) -> list[int]:
+        return [meshes.add(shapes[index])[0] for index in chosen_indices(len(shapes), GALLERY_SIZE)]
 
-    def beside(query: Roof, found: Nearest) -> dict[str, Any]:
+    def beside(query: Shape, found: Nearest) -> dict[str, Any]:
         mesh, surface = meshes.add(found.sample)
         pairs = [[int(ours), int(theirs)] for ours, theirs in match(meshes.add(query)[1], surface)]
         return {"id": found.sample.id, "mesh": mesh, "distance": round(found.distance, 3), "pairs": pairs}
 
     def method(run: Run) -> dict[str, Any]:
-        samples = run.samples()
+        samples, entry = run.samples(), Entry([run], scores_frame([run]))
+        marks = [*["control"] * (run.role == "control"), *map(glossary.over_limit, entry.excesses)]
         found = list(map(beside, chosen.values(), nearest(run, samples, chosen)))
-        return {"label": run.label, "seed": run.seed, "gallery": gallery(samples), "nearest": found}
+        return {
+            "label": run.label,
+            "marks": marks,
+            "seed": run.seed,
+            "gallery": gallery(samples),
+            "nearest": found,
+        }
 
     return {
         "name": split_name(runs[0].split),

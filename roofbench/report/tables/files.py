@@ -24,14 +24,18 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def write_table(table: Table, stem: Path | str) -> list[Path]:
+def write_table(table: Table, stem: Path | str, label: str = "tab:results") -> list[Path]:
     """Write STEM.md, STEM.csv and STEM.tex."""
-    texts = {".md": to_markdown(table), ".csv": to_csv(table), ".tex": to_latex(table)}
-    stem = Path(stem).with_suffix("") if Path(stem).suffix in texts else stem
-    paths = {Path(f"{stem}{suffix}"): text for suffix, text in texts.items()}
-    for path, text in paths.items():
+    texts = [to_markdown(table), to_csv(table), to_latex(table, label)]
+    for path, text in zip(table_paths(stem), texts, strict=True):
         write_text(path, text)
-    return list(paths)
+    return table_paths(stem)
+
+
+def table_paths(stem: Path | str) -> list[Path]:
+    suffixes = (".md", ".csv", ".tex")
+    stem = Path(stem).with_suffix("") if Path(stem).suffix in suffixes else stem
+    return [Path(f"{stem}{suffix}") for suffix in suffixes]
 
 
 def to_markdown(table: Table) -> str:
@@ -90,10 +94,11 @@ def _inert(field: float | str | None) -> float | str | None:
     return "'" + text if text.startswith(("=", "+", "-", "@")) else text
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: Table, label: str = "tab:results") -> str:
     def title(column: Column) -> str:
         lines = textwrap.wrap(one_line(column.title), 9, break_long_words=False, break_on_hyphens=False)
-        return _latex_stack([*map(_latex, lines)], column, "b")
+        arrow = {True: r"\,$\uparrow$", False: r"\,$\downarrow$", None: ""}[column.higher_is_better]
+        return _latex_stack([*map(_latex, lines[:-1]), _latex("".join(lines[-1:])) + arrow], column, "b")
 
     def cell(cell: Cell, column: Column) -> str:
         text = rf"\textbf{{{_latex(cell.text)}}}" if cell.bold else _latex(cell.text)
@@ -105,6 +110,7 @@ def to_latex(table: Table) -> str:
         r"\begin{table*}",
         r"\centering",
         rf"\caption{{{_latex(table.caption or table.title)}}}",
+        rf"\label{{{label}}}",
         r"\smallskip\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join(map(_latex_alignment, table.columns))}}}",
@@ -112,11 +118,15 @@ def to_latex(table: Table) -> str:
         *_latex_groups(table),
         " & ".join(map(title, table.columns)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(cell, row, table.columns)) + r" \\" for row in table.grid),
+        *(
+            r"\midrule " * (at in table.breaks) + " & ".join(map(cell, row, table.columns)) + r" \\"
+            for at, row in enumerate(table.grid)
+        ),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\par\smallskip\raggedright\footnotesize",
-        *(_latex(note) + r"\par" for note in table.footnotes),
+        *(_latex(note) for note in table.footnotes),
+        r"\par",
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
@@ -144,4 +154,5 @@ def _latex_groups(table: Table) -> list[str]:
 
 
 def _latex(text: str) -> str:
-    return one_line(text).translate(_LATEX_ESCAPES)
+    escaped = one_line(text).translate(_LATEX_ESCAPES)
+    return re.sub(r"(?<![^\s}])-(?=\d)", "$-$", escaped)  # a minus sign, not a hyphen

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from roofbench.benchmarks.floorplans import QUOTED_FID, QUOTED_GROUP
 from roofbench.data.floorplans.datasets import dropped_phrase
-from roofbench.files import read_record
 from roofbench.floorplans.plan import GROUPS
 from roofbench.report.comparison import Comparison, comparisons_by, needed
 from roofbench.report.tables import rows
-from roofbench.report.tables.table import Cell, Column, Row, Table
+from roofbench.report.tables.table import HELD_OUT, METHOD, Cell, Column, Row, Table
 from roofbench.runs.scored import Run
 
 
@@ -27,11 +26,12 @@ def floorplans(runs: Sequence[Run]) -> Table:
         | rows.scores(within, entry, rows.headline(within), intervals=True)
         | rows.training(entry.runs)
         for group, within in groups.items()
-        for entry in within.entries.values()
+        for entry in within.ordered
     ]
     quoted = Column("fid_quoted", "FID on LIFULL (quoted)", numeric=True)
     body += [
-        _group(QUOTED_GROUP) | {rows.METHOD: Cell(source, note="quoted"), quoted: Cell.number(value, "g")}
+        _group(QUOTED_GROUP)
+        | {METHOD: Cell(source, note="quoted", name=source), quoted: Cell.number(value, "g")}
         for source, value in QUOTED_FID.items()
     ]
     notes = [
@@ -39,10 +39,10 @@ def floorplans(runs: Sequence[Run]) -> Table:
         "The quoted figures are those given in the reproduction by Theocharis et al., on LIFULL plans. "
         "FID depends on the backbone and rises with fewer plans, so compare only rows scored alike.",
     ]
-    if dropped := read_record(parts[0].runs[0].split_folder / "split.json")["dataset"].get("dropped"):
+    if dropped := parts[0].split.dataset.dropped:
         notes.append(f"{dropped_phrase(dropped)}.")
     return rows.results_table("Floorplans", "Room layouts from bubble diagrams.", parts, body, notes)
 
 
 def _group(group: str) -> Row:
-    return {Column("group", "Held out"): Cell(group, note=f"{GROUPS[group]} rooms")}
+    return {HELD_OUT: Cell(group, note=f"{GROUPS[group]} rooms")}

@@ -1,16 +1,21 @@
 """Tables 1 and 2 of the paper, with its figures and our published ones beside them, and the diagnostics."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import replace
 
 from roofbench.benchmarks.paper import FIGURES, PQ_NET_HELD_OUT_SHARE
 from roofbench.metrics import values_of
 from roofbench.report import captions
-from roofbench.report.bootstrap import paired
-from roofbench.report.comparison import Comparison, Entry, comparisons_by_count, grouped, needed
+from roofbench.report.comparison import (
+    Comparison,
+    comparisons_by_count,
+    grouped,
+    in_papers_tables,
+    in_table1,
+    needed,
+)
 from roofbench.report.tables import rows
-from roofbench.report.tables.table import Cell, Column, Row, Table
+from roofbench.report.tables.table import HELD_OUT, Cell, Row, Table, joined
 from roofbench.runs.scored import Run
 
 RIGHT_COUNT = (
@@ -20,61 +25,60 @@ RIGHT_COUNT = (
 
 
 def table1(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:
-    runs = needed(
-        runs, lambda run: not run.split.held_out_count, "Table 1 needs runs on a random split or on folds"
-    )
-    within = Comparison(runs)
+    within = Comparison(needed(runs, in_table1, "Table 1 needs runs on a random split or on folds"))
     ours = _published_like(within, published)
     body = [
         rows.name(entry.runs[0])
         | rows.standing(within, entry)
         | rows.scores(within, entry, rows.headline(within))
-        | (behind_best(within, entry) if within.repeated else {})
+        | (rows.behind_best(within, entry) if within.repeated else {})
         | rows.training(entry.runs)
-        | _published(ours, method)
-        | _quoted(None, method)
-        for method, entry in within.entries.items()
+        | _published(ours, entry.method)
+        | _quoted(None, entry.method)
+        for entry in within.ordered
     ]
-    hardware = [run.training.hardware for run in runs if run.training.steps and run.training.hardware]
-    notes = [f"Training times are for one run, on {captions.listed(hardware)}."] if hardware else []
-    return _table("Table 1", "Quality of the generated roofs.", [within], body, [ours], notes)
+    subject = "Quality of the generated roofs."
+    return _table("Table 1", subject, [within], body, [ours], rows.hardware_note(within.runs))
 
 
 def table2(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:
-    runs = needed(
-        runs, lambda run: run.split.held_out_count, "Table 2 needs runs on the splits without3 or without4"
-    )
-    parts = comparisons_by_count(runs)
+    """Side by side, rows stand in the order of the lowest held-out count."""
+    need = "Table 2 needs runs on the splits without3 or without4"
+    parts = comparisons_by_count(needed(runs, lambda run: run.split.held_out_count, need))
     ours = {count: _published_like(within, published) for count, within in parts.items()}
-    body = {run.method: rows.name(run) for run in runs}
-    for method, row in body.items():
-        for count, within in parts.items():
-            entry = within.entries.get(method)
-            cells = rows.standing(within, entry) | rows.scores(within, entry, rows.headline(within))
-            cells |= rows.share(
-                "count_share", "Right count", RIGHT_COUNT, entry.mean(_count_share) if entry else None
-            )
-            cells |= _published(ours[count], method) | _quoted(count, method)
-            row |= rows.under(captions.split_name(within.split), f"without{count}", cells)
+    entries = [entry for within in parts.values() for entry in within.ordered]
+    entries.sort(key=lambda entry: entry.role == "control")
+    wide, tall = {entry.method: rows.name(entry.runs[0]) for entry in entries}, []
+    for count, within in parts.items():
+        cells = {method: _held_out(within, method, ours[count]) for method in wide}
+        split = {HELD_OUT: Cell(f"{count} primitives")}
+        tall += [split | rows.name(entry.runs[0]) | cells[entry.method] for entry in within.ordered]
+        for method, row in wide.items():
+            row |= rows.under(captions.split_name(within.split), f"without{count}", cells[method])
     notes = [
         f"{label} also trains on its training roofs less one primitive, so it meets the held-out count, "
         "though never a held-out roof."
-        for label in dict.fromkeys(run.label for run in runs if run.training.settings.get("part_share"))
+        for label in dict.fromkeys(
+            one.label for one in entries if one.runs[0].training.settings.get("part_share")
+        )
     ]
     subject = "Roofs with a number of primitives that training never saw."
-    return _table("Table 2", subject, [*parts.values()], [*body.values()], [*ours.values()], notes)
+    table = _table("Table 2", subject, [*parts.values()], tall, [*ours.values()], notes)
+    return replace(table, rows=[*wide.values()], tall_rows=tall)
 
 
 def diagnostics(runs: Sequence[Run]) -> Table:
-    """On Table 1's split or, where no run is on it, on the lowest held-out count."""
-    within = next(iter(comparisons_by_count(runs).values()))
+    """On Table 1's split or else the lowest held-out count, or else the leaderboard's split."""
+    runs = needed(runs, lambda run: run.task == "roofs", "the diagnostics need runs that generate roofs")
+    within = next(iter(comparisons_by_count([*filter(in_papers_tables, runs)] or runs).values()))
     values = [value for value in within.values.values() if value.diagnostic or value == within.ranking]
     again = ("redrawn_share", "Drawn again", "The share of draws that gave no usable roof.")
     body = [
         rows.name(entry.runs[0])
+        | rows.standing(within, entry)
         | rows.scores(within, entry, values)
-        | rows.share(*again, entry.mean(lambda run: run.sampling.redrawn_share))
-        for entry in within.entries.values()
+        | rows.share(*again, entry.mean(lambda run: run.sampling.redrawn_share), higher_is_better=False)
+        for entry in within.ordered
     ]
     note = "There is no floor row: no fresh roofs from the same source were scored."
     if floor := within.entries.get("fresh"):
@@ -82,15 +86,16 @@ def diagnostics(runs: Sequence[Run]) -> Table:
     return rows.results_table("Diagnostics", "Does a method learn, or only copy?", [within], body, [note])
 
 
-def behind_best(within: Comparison, entry: Entry) -> Row:
-    if len(within.ranked) < 2:
-        return {}
-    value, cell = within.ranking, Cell()
-    if entry is not within.ranked[0] and not entry.shortfall and value.name in entry.estimates:
-        gap = paired(operator.sub, entry.estimates[value.name], within.ranked[0].estimates[value.name])
-        cell = Cell.number(gap.value, f"+{value.format}", gap.interval)
-    meaning = f"The paired difference in {value.title} from the method ranked first."
-    return {Column("behind_best", "Behind best", numeric=True, meaning=meaning): cell}
+def _held_out(within: Comparison, method: str, ours: Comparison | None) -> Row:
+    entry = within.entries.get(method)
+    right = entry.mean(_count_share) if entry else None
+    return (
+        rows.standing(within, entry)
+        | rows.scores(within, entry, rows.headline(within))
+        | rows.share("count_share", "Right count", RIGHT_COUNT, right, higher_is_better=True)
+        | _published(ours, method)
+        | _quoted(within.split.held_out_count, method)
+    )
 
 
 def _count_share(run: Run) -> float | None:
@@ -106,21 +111,20 @@ def _table(
     published: list[Comparison | None],
     notes: list[str],
 ) -> Table:
-    facts = {}
+    facts, caveats = {}, [captions.QUOTED]
     if any(entry.shortened and not within.control for within in parts for entry in within.entries.values()):
         notes.append("With no shuffled control, a shortened run could not be checked for undertraining.")
     if not any("fid" in within.values for within in parts):
         notes.append("FID was not scored.")
     if ours := [within for within in published if within]:
-        schedule = captions.schedule([run for within in ours for run in within.runs])
+        schedule = captions.schedules(ours)
         measures = captions.measures(ours, [value.name for value in rows.headline(ours[0])])
         repeats = captions.repeats_note(ours) * any(within.repeated for within in ours)
         facts["published"] = f"{schedule} {measures} {repeats}".strip()
-        notes.append(
-            f"Published: roofbench's own stored runs on the same dataset and split. {facts['published']}"
-        )
+        caveats.append(f"Published: roofbench's stored runs on the same split. {schedule}")
+        notes.append(f"Of the published runs: {measures} {repeats}".strip())
     table = rows.results_table(title, subject, parts, body, notes)
-    return replace(table, caption=f"{table.caption} {captions.QUOTED}", facts={**table.facts, **facts})
+    return replace(table, caveats=[*caveats, *table.caveats], facts={**table.facts, **facts})
 
 
 def _quoted(held_out: int | None, method: str) -> Row:
@@ -148,5 +152,5 @@ def _published(ours: Comparison | None, method: str) -> Row:
     entry = ours.entries.get(method)
     cells = rows.scores(ours, entry, rows.headline(ours))
     if entry and (first := next(iter(cells), None)):
-        cells[first] = replace(cells[first], note=rows.marks(ours, entry))
+        cells[first] = replace(cells[first], note=joined(*rows.marks(ours, entry)))
     return rows.under("Published", "published", cells)

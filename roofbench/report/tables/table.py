@@ -1,16 +1,14 @@
 """A table of results, whatever they measure. It holds plain text only: each format does its own escaping."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from roofbench.errors import unknown_name
+
 BLANK = "-"
-MARKS = {
-    "undertrained": "On a shortened schedule and no better than the shuffled control, so not ranked.",
-    "below shuffled": "No better than the shuffled control, on the metric that ranks.",
-    "too few samples": "Scores from fewer samples than were asked for do not compare with the rest.",
-}
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,8 @@ class Cell:
     interval_text: str = ""
     note: str = ""
     bold: bool = False
+    name: str = ""
+    """What a user calls the row that this cell heads."""
 
     @classmethod
     def number(
@@ -33,8 +33,8 @@ class Cell:
         note: str = "",
         bold: bool = False,
     ) -> "Cell":
-        shown = f"[{interval[0]:{spec}}, {interval[1]:{spec}}]" if interval else ""
-        return cls(format(value, spec), value, interval, shown, note, bold)
+        shown = f"[{', '.join(_formatted(end, spec) for end in interval)}]" if interval else ""
+        return cls(_formatted(value, spec), value, interval, shown, note, bold)
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,18 @@ class Column:
     group: str = ""
     prose: bool = False
     meaning: str = ""
+    higher_is_better: bool | None = None
+    importance: int = 1
+    """A terminal leaves out the least important columns first, and never those of `ESSENTIAL`."""
+
+    @property
+    def is_rank(self) -> bool:
+        return self.key.split("_")[-1] == "rank"
+
+
+ESSENTIAL = 3
+METHOD = Column("method", "Method", importance=ESSENTIAL)
+HELD_OUT = Column("group", "Held out", importance=ESSENTIAL)
 
 
 Row = dict[Column, Cell]
@@ -61,6 +73,16 @@ class Table:
     caption: str = ""
     notes: Sequence[str] = ()
     facts: Mapping[str, str] = field(default_factory=dict)
+    caveats: Sequence[str] = ()
+    """Notes that even the shortest form of the table gives."""
+    marks: Mapping[str, str] = field(default_factory=dict)
+    """What each mark means, if a cell has it."""
+    tall_rows: Sequence[Row] = ()
+    """The same cells with the splits above each other, not side by side, for where there is little width."""
+
+    @property
+    def tall(self) -> "Table":
+        return replace(self, rows=self.tall_rows or self.rows, tall_rows=())
 
     @property
     def columns(self) -> list[Column]:
@@ -77,18 +99,67 @@ class Table:
         return [row.get(column, Cell()) for row in self.rows]
 
     @property
+    def breaks(self) -> list[int]:
+        """The rows that a rule stands above: the first of the controls, and the first of another split."""
+        kinds = [
+            (row.get(HELD_OUT), any(column.is_rank and row[column].text == "control" for column in row))
+            for row in self.rows
+        ]
+        return [at for at in range(1, len(kinds)) if kinds[at] != kinds[at - 1]]
+
+    @property
+    def used_marks(self) -> dict[str, str]:
+        cells = [(column, cell) for row in self.rows for column, cell in row.items()]
+        said = " ".join(f"{cell.text * (column != METHOD)} {cell.note}" for column, cell in cells)
+        return {mark[0].upper() + mark[1:]: meaning for mark, meaning in self.marks.items() if mark in said}
+
+    @property
     def footnotes(self) -> list[str]:
         """What its columns and marks mean, then its notes."""
-        said = " ".join(f"{cell.text} {cell.note}" for row in self.rows for cell in row.values())
-        terms = {column.title: column.meaning for column in self.columns if column.meaning}
-        terms |= {mark.capitalize(): meaning for mark, meaning in MARKS.items() if mark in said}
-        return [*(f"{term}: {meaning}" for term, meaning in terms.items()), *self.notes]
+        terms = {column.title: column.meaning for column in self.columns if column.meaning} | self.used_marks
+        return [*(f"{term}: {meaning}" for term, meaning in terms.items()), *self.notes, *self.caveats]
 
     @property
     def groups(self) -> list[tuple[str, int]]:
         """The upper headings, each with the number of columns it spans; empty if no column has one."""
         spans = [(name, len(list(run))) for name, run in groupby(column.group for column in self.columns)]
         return spans if any(name for name, _ in spans) else []
+
+    def with_rows(self, names: Sequence[str]) -> "Table":
+        """Those rows, in that order. Ranks and bold stay those of the whole table."""
+        heads = [next((cell for cell in row.values() if cell.name), Cell()) for row in self.rows]
+        chosen: list[int] = []
+        for name in names:
+            found = [
+                at for at, head in enumerate(heads) if name.lower() in (head.name.lower(), head.text.lower())
+            ]
+            if not found:
+                raise unknown_name("row", name, dict.fromkeys(head.name for head in heads if head.name))
+            chosen += found
+        rows = [self.rows[at] for at in dict.fromkeys(chosen)]
+        note = f"{len(rows)} of {len(self.rows)} rows are shown; ranks and bold count them all."
+        return replace(self, rows=rows, tall_rows=(), notes=[note] * (len(rows) < len(heads)) + [*self.notes])
+
+    def with_columns(self, keys: Sequence[str]) -> "Table":
+        """Those columns, in that order, after the rows' names. A rank that goes leaves its marks."""
+        known = {column.key: column for column in self.columns}
+        asked = [key.lower().replace("-", "_") for key in keys]
+        if unknown := [key for key in asked if key not in known]:
+            raise unknown_name("column", unknown[0], known)
+        names = [column for column in self.columns if column == HELD_OUT or self.cells(column.key)[0].name]
+        kept, rows = [*names, *(known[key] for key in asked)], []
+        for row in self.rows:
+            rows.append({column: row.get(column, Cell()) for column in kept})
+            gone = [cell for column, cell in row.items() if column.is_rank and column not in kept]
+            if gone:
+                marks = dict.fromkeys(joined(one.text * (one.value is None), one.note) for one in gone)
+                rows[-1][METHOD] = replace(row[METHOD], note=joined(row[METHOD].note, *marks))
+        return replace(self, rows=rows, tall_rows=())
+
+
+def _formatted(value: float, spec: str) -> str:
+    """What rounds to zero has no sign."""
+    return re.sub(r"^[+-](?=[0.]+%?$)", "", format(value, spec))
 
 
 def one_line(text: str) -> str:
