@@ -1,19 +1,20 @@
 """How far the samples lie from the training roofs, beside how far real unseen roofs do."""
 
 from roofbench.metrics.metric import Job, Measured, Metric, Value
-from roofbench.metrics.rmmd import to_training, unfit_in
+from roofbench.metrics.rmmd import distances_to, unfit_in
 from roofbench.roofs.roof import Roof
 
 
 def measure(job: Job) -> Measured:
     from roofbench.roofs.twins import has_twin
 
-    held_out, own = job.once(to_training)
+    to_training = distances_to(job.train)
+    held_out = to_training(job.references)
     if not job.samples:
         return Measured(None, (held_out.mean(), None))
     no_meshes = all(isinstance(shape, Roof) for shape in (*job.samples, *job.train))
     near_copies = has_twin(job.samples, job.train).mean() if no_meshes else None
-    return Measured(own.mean(), (held_out.mean(), near_copies), about=job.once(unfit_in))
+    return Measured(to_training(job.samples).mean(), (held_out.mean(), near_copies), about=job.once(unfit_in))
 
 
 METRIC = Metric(

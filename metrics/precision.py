@@ -5,7 +5,7 @@ from roofbench.metrics.rmmd import distances_to, unfit_in
 
 
 def measure(job: Job) -> Measured:
-    return Measured(distances_to(job.references, job.samples).mean(), about=job.once(unfit_in))
+    return Measured(distances_to(job.references)(job.samples).mean(), about=job.once(unfit_in))
 
 
 METRIC = Metric(

@@ -1,6 +1,6 @@
 """RMMD, the `released` variant: the one behind the paper's tables (section 5.2)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,15 +30,19 @@ def nearest_samples(references: Sequence[Shape], samples: Sequence[Shape]) -> "N
     return Index(samples).nearest([views_of(reference) for reference in references])
 
 
-def distances_to(
-    real: Sequence[Shape], shapes: Sequence[Shape], ignored: Sequence[Sequence[int]] = ()
-) -> NDArray[np.float64]:
-    """Each shape's distance to the nearest real roof in any symmetry, but for those that it is to ignore."""
+def distances_to(real: Sequence[Shape]) -> Callable[..., NDArray[np.float64]]:
+    """A function from shapes to each one's distance to the nearest real roof, in any symmetry."""
     from roofbench.metrics.released.search import Index
 
     index = Index(view for roof in real for view in views_of(roof))
-    views = [[len(SYMMETRIES) * roof + view for roof in roofs for view in SYMMETRIES] for roofs in ignored]
-    return index.nearest([[shape] for shape in shapes], views).distance
+
+    def distances(
+        shapes: Sequence[Shape], ignored: Sequence[Sequence[int]] = (), within: float = np.inf
+    ) -> NDArray[np.float64]:
+        views = [[len(SYMMETRIES) * roof + view for roof in own for view in SYMMETRIES] for own in ignored]
+        return index.nearest([[shape] for shape in shapes], views, within).distance
+
+    return distances
 
 
 def all_distances(references: Sequence[Shape], samples: Sequence[Shape]) -> NDArray[np.float64]:
@@ -61,11 +65,6 @@ def views_of(shape: Shape) -> list[Shape]:
 
 def nearest_in(job: Job) -> "Nearest":
     return nearest_samples(job.references, job.samples)
-
-
-def to_training(job: Job) -> list[NDArray[np.float64]]:
-    """The distances to the nearest training roof: from each reference, and from each sample."""
-    return np.split(distances_to(job.train, [*job.references, *job.samples]), [len(job.references)])
 
 
 def unfit_in(job: Job) -> dict[str, str]:

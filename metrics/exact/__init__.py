@@ -50,7 +50,8 @@ def exact_rmmd(references: Sequence[Shape], samples: Sequence[Shape]) -> ExactRm
         sorted((_model(turned(surface, symmetry)) for symmetry in SYMMETRIES), key=_by_geometry)
         for surface in map(surface_of, references)
     ]
-    by_geometry = sorted(range(len(views)), key=lambda reference: views[reference][0].key)
+    # By a number that rounding hardly moves, so that a mesh falls in the same block as its roof.
+    by_geometry = np.argsort([np.square(own[0].points).sum() for own in views], kind="stable")
     shuffled = np.random.default_rng(0).permutation(by_geometry)
     costs = np.empty(len(views))
     for start in range(0, len(views), BLOCK):

@@ -47,24 +47,33 @@ class Index:
             facets, corners = range(len(roofs[0].counts), len(roofs[-1].counts) + 1), pack(roofs)
             self._shelves.append(_Shelf(np.array(numbers), facets, corners, in_lanes(corners)))
 
-    def nearest(self, queries: Sequence[Sequence[Shape]], ignored: Sequence[Sequence[int]] = ()) -> Nearest:
+    def nearest(
+        self,
+        queries: Sequence[Sequence[Shape]],
+        ignored: Sequence[Sequence[int]] = (),
+        within: float = np.inf,
+    ) -> Nearest:
         """Each query is one or more views of a roof. Ties go to the earlier view, then the earlier roof.
 
-        `ignored` holds, for each query, the numbers of the roofs that it may not find.
+        `ignored` holds, for each query, the numbers of the roofs that it may not find. A distance beyond
+        `within` is given as `within`, which is much quicker to establish.
         """
-        results = in_threads(lambda pair: self._nearest(*pair), zip_longest(queries, ignored, fillvalue=()))
+        pairs = zip_longest(queries, ignored, fillvalue=())
+        results = in_threads(lambda pair: self._nearest(*pair, within), pairs)
         found = tqdm(results, "Nearest roofs", len(queries), unit="roof", delay=2, leave=False, disable=None)
         distances, views, numbers = zip(*found, strict=True)
         return Nearest(np.array(distances), np.array(numbers), np.array(views))
 
-    def _nearest(self, shapes: Sequence[Shape], ignored: Sequence[int]) -> tuple[float, int, int]:
+    def _nearest(
+        self, shapes: Sequence[Shape], ignored: Sequence[int], within: float
+    ) -> tuple[float, int, int]:
         views = pack([describe(shape) for shape in shapes])
         visits = sorted(
             (_count_bound(facets, shelf.facets), view, place)
             for view, facets in enumerate(np.diff(views.first_facet).tolist())
             for place, shelf in enumerate(self._shelves)
         )
-        best = (np.inf, 0, 0)
+        best = (within, 0, 0)
         for bound, view, place in visits:
             if bound > best[0]:
                 break

@@ -4,10 +4,11 @@ One is between heights over the canvas, which noise and shear hardly move. The o
 heights over the roof's own bounding box, as shares of the greatest, which stretching and steepening leave be.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from roofbench.roofs.raster import LONG_SIDE, as_rasterised, rasterise
 from roofbench.roofs.roof import CANVAS, Roof
@@ -29,10 +30,12 @@ def heights_and_reliefs(shapes: Sequence[Shape]) -> Grids:
     return np.stack([_grids(shape) for shape in shapes], axis=1)
 
 
-def nearest(grids: Grids, others: Grids, ignored: Sequence[Sequence[int]] = ()) -> NDArray[np.float64]:
-    """From each grid to the nearest of the others, but for those that it is to ignore."""
-    rows = enumerate(_distances(grids, others))
-    return np.array([np.delete(row, ignored[at] if ignored else []).min(initial=np.inf) for at, row in rows])
+def nearest(
+    others: Grids, grids: ArrayLike, ignored: Sequence[Sequence[int]] = (), within: float = np.inf
+) -> NDArray[np.float64]:
+    """From each grid to the nearest of the others that it is not to ignore, or `within` if that is less."""
+    rows = enumerate(_distances(np.asarray(grids), others))
+    return np.array([np.delete(row, ignored[at] if ignored else []).min(initial=within) for at, row in rows])
 
 
 def twins(heights: Grids, others: Grids) -> list[list[int]]:
@@ -66,6 +69,7 @@ def _grids(shape: Shape) -> Grids:
     return np.array([whole @ height @ whole.T, rows @ relief @ columns.T], np.float32)
 
 
+@functools.lru_cache(maxsize=4)
 def _cells(span: float) -> NDArray[np.float64]:
     """(CELLS, CANVAS): the weights that average pixels into equal cells across the canvas's middle `span`."""
     span = max(span, 1)

@@ -84,7 +84,7 @@ def _cleaned(part: list[list[Point]], tolerance: float) -> Iterator[list[list[Po
     if rings == part or (polygon := shapely.Polygon(outline, holes)).is_valid:
         yield [outline, *holes]
         return
-    for piece in rings_by_part(shapely.make_valid(polygon, method="structure", keep_collapsed=False)):
+    for piece in _rings_by_part(shapely.make_valid(polygon, method="structure", keep_collapsed=False)):
         yield from _cleaned(piece, tolerance)
 
 
@@ -137,10 +137,10 @@ def _visible_parts(plane: _Plane, blocks: list[_Block], overcut: float) -> Itera
     visible = polygons[0] if len(faces) == 1 else shapely.union_all(polygons[: len(faces)])
     for region_polygon in polygons[len(faces) :]:
         visible = shapely.difference(visible, region_polygon)
-    yield from rings_by_part(visible)
+    yield from _rings_by_part(visible)
 
 
-def rings_by_part(area: shapely.Geometry) -> Iterator[list[list[Point]]]:
+def _rings_by_part(area: shapely.Geometry) -> Iterator[list[list[Point]]]:
     for part in shapely.get_parts(area) if isinstance(area, shapely.MultiPolygon) else [area]:
         rings = shapely.get_rings(part) if shapely.get_num_interior_rings(part) else [part]
         yield [shapely.get_coordinates(ring)[:-1].tolist() for ring in rings]

@@ -7,12 +7,14 @@ finer than `TOLERANCE`, so it goes, and real detail as fine goes with it.
 import functools
 import math
 from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+from operator import itemgetter
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from roofbench.roofs.polygons import Point, rings_by_part, surface_of
+from roofbench.roofs.polygons import Point, surface_of
 from roofbench.roofs.surface import Facet, Recovered, Shape, Surface
 
 TOLERANCE = 0.006
@@ -42,12 +44,13 @@ def recovered(shape: Shape) -> Recovered:
     facets = [[ring - origin for ring in facet.rings] for facet in surface.facets]
     plans = plans_of(facets)
     sets = list(_coplanar_sets([rings[0] for rings in facets], plans, tolerance))
-    turn = _turn_to_axes([plane for _, plane in sets], [shapely.area(plans[own]).sum() for own, _ in sets])
-    plans = shapely.transform(plans, lambda points: points @ turn)
+    areas = np.array(
+        [plans[own[0]] if len(own) == 1 else closed(plans[own], tolerance) for own, _ in sets], object
+    )
+    turn = _turn_to_axes([plane for _, plane in sets], shapely.area(areas))
     outlines = [
-        _lifted(rings, np.append(plane[:2] @ turn, plane[2:]), tolerance)
-        for members, plane in sets
-        for rings in _outlines(plans[members], tolerance)
+        _lifted(rings, sets[own][1], turn, tolerance)
+        for own, rings in _outlines(shapely.transform(areas, lambda points: points @ turn), tolerance)
     ]
     origin = np.append(origin[:2], -min((rings[0][:, 2].min() for rings in outlines), default=0))
     return Recovered(shape.id, tuple(Facet(tuple(ring + origin for ring in rings)) for rings in outlines))
@@ -75,7 +78,9 @@ def plans_of(facets: Sequence[Sequence[Floats]]) -> Plans:
     rings = [ring[:, :2] for facet in facets for ring in facet]
     lines = shapely.linearrings(np.concatenate(rings), indices=_owners(rings))
     plans = shapely.polygons(lines, indices=_owners(facets))
-    return shapely.make_valid(plans, method="structure", keep_collapsed=False)
+    invalid = ~shapely.is_valid(plans)
+    plans[invalid] = shapely.make_valid(plans[invalid], method="structure", keep_collapsed=False)
+    return plans
 
 
 def closed(plans: Plans, tolerance: float) -> shapely.Geometry:
@@ -128,7 +133,7 @@ def _closest_plane(moments: Floats) -> Floats:
     return np.concatenate((normal, -(normal * middle).sum(axis=-1, keepdims=True)), axis=-1)
 
 
-def _turn_to_axes(planes: Sequence[Floats], areas: Sequence[float]) -> Floats:
+def _turn_to_axes(planes: Sequence[Floats], areas: Floats) -> Floats:
     """The small turn that lays the slopes along the axes, which noise hid when the mesh was read."""
     x, y = np.reshape(planes, (-1, 4))[:, :2].T
     off_axis = (np.arctan2(y, x) + np.pi / 4) % (np.pi / 2) - np.pi / 4
@@ -137,18 +142,20 @@ def _turn_to_axes(planes: Sequence[Floats], areas: Sequence[float]) -> Floats:
     return np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
 
 
-def _outlines(plans: Plans, tolerance: float) -> Iterator[list[list[Point]]]:
-    """The rings of each part of their union that is more than a sliver. Parts come apart at thin necks."""
-    area = plans[0] if len(plans) == 1 else closed(plans, tolerance)
-    core = _grown(area, -tolerance / 2)
-    if core.is_empty:
-        return
-    is_whole = isinstance(core, shapely.Polygon) and isinstance(area, shapely.Polygon)
-    for piece in [area] if is_whole else _grown(shapely.get_parts(core), tolerance / 2):
-        for rings in rings_by_part(piece):
-            outline, *holes = (_straightened(_corners(ring, tolerance), tolerance) for ring in rings)
-            if outline:
-                yield [outline, *filter(None, holes)]
+def _outlines(areas: Plans, tolerance: float) -> Iterator[tuple[int, list[list[Point]]]]:
+    """Each part that is more than a sliver: its area's number, and its rings. Thin necks give way."""
+    parts, owners = shapely.get_parts(_grown(areas, -tolerance / 2), return_index=True)
+    is_whole = (np.bincount(owners)[owners] == 1) & (shapely.get_num_geometries(areas)[owners] == 1)
+    is_whole &= ~shapely.is_empty(parts)
+    parts[is_whole], parts[~is_whole] = areas[owners[is_whole]], _grown(parts[~is_whole], tolerance / 2)
+    polygons, part = shapely.get_parts(parts, return_index=True)
+    lines, polygon = shapely.get_rings(polygons, return_index=True)
+    points = iter(shapely.get_coordinates(lines).tolist())
+    rings = [list(islice(points, size))[:-1] for size in shapely.get_num_coordinates(lines).tolist()]
+    for owner, own in groupby(zip(polygon.tolist(), rings, strict=True), key=itemgetter(0)):
+        outline, *holes = (_straightened(_corners(ring, tolerance), tolerance) for _, ring in own)
+        if outline:
+            yield owners[part[owner]], [outline, *filter(None, holes)]
 
 
 def _corners(ring: list[Point], tolerance: float) -> list[Point]:
@@ -178,10 +185,10 @@ def _straightened(ring: list[Point], tolerance: float) -> list[Point]:
     return list(points)
 
 
-def _lifted(rings: list[list[Point]], plane: Floats, tolerance: float) -> list[Floats]:
+def _lifted(rings: list[list[Point]], plane: Floats, turn: Floats, tolerance: float) -> list[Floats]:
     """A tilt that amounts to less than half the tolerance across the facet is taken out."""
-    plans = [np.array(ring) for ring in rings]
-    low, high, gradient = plans[0].min(axis=0), plans[0].max(axis=0), -plane[:2] / plane[2]
-    kept = np.where(np.abs(gradient) * (high - low) < tolerance / 2, 0, gradient)
-    offset = (gradient - kept) @ (low + high) / 2 - plane[3] / plane[2]
-    return [np.concatenate((plan, (plan @ kept + offset)[:, None]), axis=1) for plan in plans]
+    gradient, offset = (plane[:2] @ turn / -plane[2]).tolist(), float(plane[3] / -plane[2])
+    for axis, along in enumerate(zip(*rings[0], strict=True)):
+        if abs(gradient[axis]) * (max(along) - min(along)) < tolerance / 2:
+            gradient[axis], offset = 0, offset + gradient[axis] * (max(along) + min(along)) / 2
+    return [np.array([(x, y, gradient[0] * x + gradient[1] * y + offset) for x, y in ring]) for ring in rings]

@@ -26,7 +26,8 @@ def turned(shape: AnyShape, symmetry: int) -> AnyShape:
             placement=None,
             primitives=tuple(_turned_primitive(one, symmetry) for one in shape.primitives),
         )
-    facets = (Facet(tuple(_turned_ring(ring, symmetry) for ring in facet.rings)) for facet in shape.facets)
+    linear, shift = _MOTIONS[symmetry]
+    facets = (Facet(tuple(ring @ linear + shift for ring in facet.rings)) for facet in shape.facets)
     return replace(shape, facets=tuple(facets))
 
 
@@ -52,11 +53,14 @@ def _turned_primitive(primitive: Primitive, symmetry: int) -> Primitive:
     return Primitive(ridge, x, y, primitive.pitch, primitive.end_pitch)
 
 
-def _turned_ring(ring: NDArray[np.float64], symmetry: int) -> NDArray[np.float64]:
-    x, y, height = ring.T
-    x = CANVAS_SIDE - x if symmetry & 1 else x
-    y = CANVAS_SIDE - y if symmetry & 2 else y
-    return np.column_stack((y, x, height) if symmetry & 4 else (x, y, height))
+def _motion(symmetry: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The matrix and the shift that turn rows of x, y and height."""
+    mirrored = np.array([symmetry & 1, symmetry >> 1 & 1, 0.0])
+    axes = [1, 0, 2] if symmetry & 4 else [0, 1, 2]
+    return np.diag(1 - 2 * mirrored)[:, axes], (CANVAS_SIDE * mirrored)[axes]
+
+
+_MOTIONS = [_motion(symmetry) for symmetry in SYMMETRIES]
 
 
 def upright(roof: Roof) -> Roof:

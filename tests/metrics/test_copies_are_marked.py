@@ -76,7 +76,8 @@ def test_twins_among_the_real_roofs_hide_no_copy():
 def test_the_searches_skip_what_they_are_told_to_ignore():
     roofs, itself = TEST[:8], [[at] for at in range(8)]
     plain = all_distances(roofs, roofs).min(axis=1) + np.diag([np.inf] * 8)
-    np.testing.assert_allclose(distances_to(roofs, roofs, itself), plain.min(axis=0))
+    np.testing.assert_allclose(distances_to(roofs)(roofs, itself), plain.min(axis=0))
+    np.testing.assert_allclose(distances_to(roofs)(roofs, itself, within=9), plain.min(axis=0).clip(max=9))
     for grids in heights_and_reliefs(roofs):
         poses = np.array([np.rot90(side, k, (1, 2)) for side in (grids, grids[:, ::-1]) for k in range(4)])
         plain = np.sqrt(np.square(poses[:, :, None] - grids).mean(axis=(3, 4)).min(axis=0))
