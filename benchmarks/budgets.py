@@ -47,6 +47,7 @@ NARROW_GAN = {
     "restraint": 0.02,
 }
 _PQ_NET = {"autoencoder_rate": 1e-2, "rate": 1e-3}
+_NARROW_FLOW = {"width": 64, "rate": 1e-2}
 
 BUDGETS = {
     "smoke": Budget(
@@ -58,7 +59,7 @@ BUDGETS = {
         settings=_settings(
             NARROW_GAN | {"trunk_width": 4, "summary_factor": 1},
             _PQ_NET | {"steps": 200, "width": 16},
-            roof_flow={"steps": 100},
+            roof_flow=_NARROW_FLOW | {"steps": 100, "rows": 12},
         ),
     ),
     "quick": Budget(
@@ -67,7 +68,9 @@ BUDGETS = {
         fid_samples=200,
         fid_references=64,
         snapshots=1,
-        settings=_settings(NARROW_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow={"steps": 3000}),
+        settings=_settings(
+            NARROW_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow=_NARROW_FLOW | {"steps": 2500}
+        ),
     ),
     "cpu": Budget(
         steps=12_000,
@@ -75,7 +78,7 @@ BUDGETS = {
         fid_samples=1000,
         fid_references=None,
         snapshots=3,
-        settings=_settings(NARROW_GAN, _PQ_NET | {"width": 32}, roof_flow={"steps": 15_000}),
+        settings=_settings(NARROW_GAN, _PQ_NET | {"width": 32}),
     ),
     "paper": Budget(steps=200_000, samples=1000, fid_samples=1000, fid_references=None, snapshots=9),
 }

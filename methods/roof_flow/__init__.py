@@ -12,12 +12,12 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
+from roofbench.methods.roof_flow.muon import Muon
 from roofbench.methods.roof_flow.network import Velocity
-from roofbench.methods.roof_flow.relations import Array, aligned
+from roofbench.methods.roof_flow.relations import REACHES, Array, aligned
 from roofbench.methods.roof_flow.vectors import FEATURES, decoded, variants
 from roofbench.methods.shared.base import Method, Settings
 from roofbench.methods.shared.device import Random
-from roofbench.methods.shared.optimiser import Optimiser
 from roofbench.methods.shared.step import Descent, Step
 from roofbench.roofs.roof import Primitive, Roof
 from roofbench.roofs.symmetry import SYMMETRIES, turned
@@ -25,25 +25,25 @@ from roofbench.roofs.validity import is_valid
 
 _ROOFS_IN_A_ROW = 6
 _MOST_VARIANT_PRIMITIVES = 700_000
-_WARM_UP = 0.03
+_WARM_UP, _COOLING = 0.03, 0.8
 _TIME_LOGIT_MEAN, _TIME_LOGIT_SPREAD = 0.2, 1.5
-_CHURN = 0.5
-"""The share of ancestral sampling's noise that a step renews. New noise mends earlier errors."""
 
 
 @dataclasses.dataclass(frozen=True)
 class FlowSettings(Settings):
-    steps: int = 15_000
+    steps: int = 12_000
     width: int = 96
     depth: int = 4
-    rows: int = 12
+    rows: int = 24
     """The batch: each row holds about seven roofs."""
-    rate: float = 3e-3
+    rate: float = 6e-3
     weight_decay: float = 0.05
     average: float = 0.998
-    stretch: float = 0.1
+    stretch: float = 0.03
     """The standard deviation of the log of the factor by which each gap in a training roof is scaled."""
-    part_share: float = 0.1
+    shift: float = 0.02
+    """The standard deviation of each side's own move, as a share of the roof's long side."""
+    part_share: float = 0.01
     """The weight of a training roof less one primitive, where the whole roof's is 1."""
     solver_steps: int = 48
 
@@ -67,12 +67,18 @@ class RoofFlow(Method):
             return {"flow": (velocity - (roofs - noise)).square().mean()}
 
         def rate(progress: Tensor) -> Tensor:
-            """Warm up, hold, and fall to 0 over the second half."""
-            return settings.rate * (progress / _WARM_UP + 0.01).minimum(2 * (1 - progress)).clamp(max=1)
+            """Warm up, hold, and fall to 0."""
+            return settings.rate * (progress / _WARM_UP + 0.01).minimum((1 - progress) / _COOLING).clamp(
+                max=1
+            )
 
         # Always fp32: bf16 is too coarse for the sides, and a network this small gains nothing from it.
-        optimiser = Optimiser(
-            self.velocity, settings.rate, (0.9, 0.99), torch.float32, settings.average, settings.weight_decay
+        optimiser = Muon(
+            self.velocity,
+            self.velocity.hidden_matrices(),
+            settings.rate,
+            settings.average,
+            settings.weight_decay,
         )
         yield Descent("flow", settings.steps, optimiser, losses, rate)
 
@@ -90,7 +96,8 @@ class RoofFlow(Method):
         for now, then in pairwise(step / steps for step in range(steps + 1)):
             velocity = self.velocity(points, points.new_full((number, count, 1), now), same_roof)
             roofs, noise = points + (1 - now) * velocity, points - now * velocity
-            renewed = _CHURN * (1 - (now * (1 - then) / (then * (1 - now))) ** 2)
+            # Ancestral sampling: new noise mends earlier errors.
+            renewed = 1 - (now * (1 - then) / (then * (1 - now))) ** 2
             noise = math.sqrt(1 - renewed) * noise + math.sqrt(renewed) * random.normal(*points.shape)
             points = noise.lerp(roofs, then)
         return points.cpu().double().numpy()
@@ -98,12 +105,15 @@ class RoofFlow(Method):
 
 def _finished(vectors: Array, symmetry: int) -> Sequence[Primitive]:
     """A valid roof, or no primitives, which the sampler counts and draws again."""
-    primitives, claims = decoded(vectors)
-    if not _are_boxes(primitives) or not _are_boxes(primitives := aligned(primitives, claims)):
-        return ()
-    roof = turned(Roof("", tuple(primitives)).centred(), symmetry)
-    steepened = any(one.pitches != one.raw_pitches for one in primitives)  # such an end is not coplanar
-    return () if steepened or not is_valid(roof) else roof.primitives
+    raw, claims = decoded(vectors)
+    for reach in REACHES if _are_boxes(raw) else ():
+        primitives = aligned(raw, claims, reach)
+        # An end that had to be steepened is no longer coplanar with its neighbours.
+        if _are_boxes(primitives) and all(one.pitches == one.raw_pitches for one in primitives):
+            roof = turned(Roof("", tuple(primitives)).centred(), symmetry)
+            if is_valid(roof):
+                return roof.primitives
+    return ()
 
 
 def _are_boxes(primitives: Sequence[Primitive]) -> bool:
@@ -118,7 +128,8 @@ class _Batches:
     ) -> None:
         self.rows, self.random = settings.rows, random
         size = min(_MOST_VARIANT_PRIMITIVES // sum(counts), settings.steps * settings.rows)
-        pools = variants(roofs, size, settings.stretch, settings.part_share, random.generator.initial_seed())
+        seed = random.generator.initial_seed()
+        pools = variants(roofs, size, settings.stretch, settings.shift, settings.part_share, seed)
         self.pools = [
             torch.tensor(pool, dtype=torch.float32, device=random.device) for pool in pools.values()
         ]

@@ -20,6 +20,10 @@ class Velocity(nn.Module):
         self.norm, self.head = nn.LayerNorm(width), nn.Linear(width, features)
         nn.init.zeros_(self.head.weight)
 
+    def hidden_matrices(self) -> list[Tensor]:
+        """The weights that neither read the input nor write the output."""
+        return [one for one in (*self.embed[2].parameters(), *self.blocks.parameters()) if one.dim() == 2]
+
     def forward(self, points: Tensor, time: Tensor, same_roof: Tensor) -> Tensor:
         """`points` is (rows, primitives, features) and `time` (rows, primitives, 1), from 0 (noise) to 1.
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, permutations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from roofbench.roofs.relations import parallel
 from roofbench.roofs.roof import COPLANAR_TOLERANCE, SIDES, Primitive, Roof
 from roofbench.roofs.validity import overlap
 
@@ -18,11 +18,22 @@ Array = NDArray[np.float64]
 LEVEL, ON_RIDGE, KINDS = 4, 5, 6
 """The kinds of relation: 0 to 3 for a side that is colinear, then these two."""
 
-CLAIMED_REACH, UNCLAIMED_REACH = 0.1, 0.01
-"""How far a relation may fail and still be made exact, as a share of the roof's long side."""
+UNCLAIMED_REACH = 0.01
+"""How far any relation may fail and still be made exact, as a share of the roof's long side."""
 
 SAME_PITCH = 2.0
 """Degrees within which any two pitches of a roof are taken to be one."""
+
+
+class Reach(NamedTuple):
+    claimed: float
+    """As UNCLAIMED_REACH, for a relation that a primitive claims."""
+    degrees: float
+    """Within which facets on colinear sides are given one pitch."""
+
+
+REACHES = (Reach(0.1, 20), Reach(0.03, 5), Reach(UNCLAIMED_REACH, 5))
+"""Tried in turn: a long move can hide a primitive, as can the loss of its steeper end."""
 
 
 def sides_of(primitives: Sequence[Primitive]) -> Array:
@@ -62,18 +73,22 @@ def projected(points: Array, rows: Array) -> Array:
     return points - points @ np.linalg.pinv(rows, rcond=1e-8).dot(rows)
 
 
-def aligned(primitives: Sequence[Primitive], claims: NDArray[np.bool_]) -> list[Primitive]:
+def aligned(
+    primitives: Sequence[Primitive], claims: NDArray[np.bool_], reach: Reach = REACHES[0]
+) -> list[Primitive]:
     """Make exact, by the least move, the claimed relations and any others that very nearly hold.
 
-    Each of the (primitives, KINDS) `claims` stands for the primitive's nearest relation of that kind.
+    Each of the (primitives, KINDS) `claims` stands for the primitive's nearest relation of that kind,
+    among those that every party claims. The first primitive, the main one, agrees to all.
     """
     size = Roof("", tuple(primitives)).long_side
     sides, (rows, parties) = sides_of(primitives), relations(primitives)
     failures = np.where(parties & claims, np.abs(rows @ sides)[:, None, None], np.inf)
-    held = (failures == failures.min(0, initial=CLAIMED_REACH * size)).any((1, 2))
+    failures[(parties & ~claims)[:, 1:].any((1, 2))] = np.inf
+    held = (failures == failures.min(0, initial=reach.claimed * size)).any((1, 2))
     while True:
         # Colinear sides share a pitch, and the pitches say which widths are level.
-        primitives = _with_shared_pitches(primitives, projected(sides, rows[held]).reshape(-1, 4))
+        primitives = _with_shared_pitches(primitives, projected(sides, rows[held]), reach.degrees)
         rows, _ = relations(primitives)
         sides = projected(sides, rows[held])
         near = ~held & (np.abs(rows @ sides) < UNCLAIMED_REACH * size)
@@ -96,14 +111,15 @@ def _meet(one: Primitive, other: Primitive) -> bool:
     return min(overlap(one.x, other.x), overlap(one.y, other.y)) > 0
 
 
-def _with_shared_pitches(primitives: Sequence[Primitive], boxes: Array) -> list[Primitive]:
-    """Average the pitches that are nearly equal, or parallel on sides that `boxes` has colinear."""
+def _with_shared_pitches(primitives: Sequence[Primitive], sides: Array, degrees: float) -> list[Primitive]:
+    """Average the pitches that are nearly equal, or within `degrees` where `sides` are colinear."""
     pitches = np.array([(one.pitch, one.end_pitch or one.pitch) for one in primitives]).ravel()
     linked = np.abs(pitches[:, None] - pitches) < SAME_PITCH
     for (i, one), (j, other) in combinations(enumerate(primitives), 2):
         for side in SIDES:
-            colinear = abs(boxes[i, side] - boxes[j, side]) < COPLANAR_TOLERANCE
-            if colinear and parallel(one.raw_pitches[side], other.raw_pitches[side]):
+            colinear = abs(sides[4 * i + side] - sides[4 * j + side]) < COPLANAR_TOLERANCE
+            pitch, other_pitch = one.raw_pitches[side], other.raw_pitches[side]
+            if colinear and pitch and other_pitch and abs(pitch - other_pitch) < degrees:
                 end_ridge = "y" if side < 2 else "x"
                 linked[2 * i + (one.ridge == end_ridge), 2 * j + (other.ridge == end_ridge)] = True
     groups = connected_components(linked, directed=False)[1]

@@ -17,7 +17,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from roofbench.methods.roof_flow.relations import KINDS, Array, projected, relations, sides_of, slope
+from roofbench.methods.roof_flow.relations import KINDS, LEVEL, Array, projected, relations, sides_of, slope
 from roofbench.roofs.roof import Primitive, Roof
 from roofbench.roofs.symmetry import upright
 from roofbench.roofs.validity import is_valid
@@ -33,12 +33,12 @@ _LARGEST_FEATURE = 30.0
 
 _HOLDS_WITHIN = 0.011  # metres; files are often rounded to centimetres
 _PITCH_SPREAD = 0.05
-_NARROWEST_FACTOR = 0.2
-_TRIES = 3
+_CLEARANCE = 0.02  # of the long side; beyond the reach within which sides are made colinear
+_TRIES = 8
 
 
 def variants(
-    roofs: Sequence[Roof], size: int, stretch: float, part_share: float, seed: int
+    roofs: Sequence[Roof], size: int, stretch: float, shift: float, part_share: float, seed: int
 ) -> dict[int, Array]:
     """For each primitive count, (`size`, count, FEATURES) vectors.
 
@@ -57,7 +57,7 @@ def variants(
         shares = rng.multinomial(size, weights / weights.sum())
         drawn = zip(weighted, shares, strict=True)
         pools[count] = np.concatenate(
-            [_varied(upright(roof), n, stretch, rng) for (roof, _), n in drawn if n]
+            [_varied(upright(roof), n, stretch, shift, rng) for (roof, _), n in drawn if n]
         )
     return pools
 
@@ -88,10 +88,19 @@ def _parts(roof: Roof) -> list[Roof]:
     return [part for part in parts if is_valid(part)] if len(whole) > 2 else []
 
 
-def _varied(roof: Roof, number: int, stretch: float, rng: np.random.Generator) -> Array:
+def _varied(roof: Roof, number: int, stretch: float, shift: float, rng: np.random.Generator) -> Array:
     sides, (rows, parties) = sides_of(roof.primitives), relations(roof.primitives)
     held = np.abs(rows @ sides) < _HOLDS_WITHIN
-    boxes = _stretched(sides, rows[held], rows[~held], number, stretch, rng).reshape(number, -1, 2, 2)
+    drawn = _stretched(sides, rows[held], _TRIES * number, stretch, rng)
+    drawn += projected(rng.normal(0, shift * roof.long_side, drawn.shape), rows[held])
+    # Relations that fail may come to fail the other way, which gives new kinds of roof. But a low gable
+    # stays low, and primitives still meet and stick out.
+    gables = [one.shape == "gable" for one in roof.primitives]
+    ranked = rows[~held & parties[:, gables, LEVEL].any(1)]
+    (source,) = _clearances(sides[None])
+    least = np.where(source >= 0, source.clip(max=_CLEARANCE * roof.long_side) - 1e-6, -np.inf)
+    kept = drawn[(_clearances(drawn) >= least).all(1) & ((drawn @ ranked.T) * (ranked @ sides) > 0).all(1)]
+    boxes = np.resize(kept if len(kept) else sides, (number, len(roof.primitives), 2, 2))
     extent = np.diff(boxes[:, :1])
     jogs = ((boxes - boxes[:, :1]) / extent).reshape(number, -1, 4)
     width, length = extent.reshape(number, 2).T
@@ -113,12 +122,10 @@ def _varied(roof: Roof, number: int, stretch: float, rng: np.random.Generator) -
     return vectors
 
 
-def _stretched(
-    sides: Array, holding: Array, failing: Array, number: int, stretch: float, rng: np.random.Generator
-) -> Array:
+def _stretched(sides: Array, holding: Array, number: int, stretch: float, rng: np.random.Generator) -> Array:
     """`number` copies of `sides`, with each gap between neighbouring sides scaled by its own factor.
 
-    The `holding` relations still hold, and the `failing` ones fail the same way, so a low wing stays low.
+    The `holding` relations still hold.
     """
     is_x = np.arange(len(sides)) % 4 >= 2
     gaps = np.array(  # how each side moves when one gap doubles
@@ -128,8 +135,14 @@ def _stretched(
             for low, high in pairwise(np.unique(sides[on_axis]))
         ]
     )
-    growth = np.expm1(rng.normal(-(stretch**2) / 2, stretch, (_TRIES * number, len(gaps))))
-    growth = projected(growth, np.round(holding @ gaps.T, 9))
-    drawn = sides + growth @ gaps
-    kept = (1 + growth > _NARROWEST_FACTOR).all(1) & ((drawn @ failing.T) * (failing @ sides) > 0).all(1)
-    return np.resize(drawn[kept] if kept.any() else sides, (number, len(sides)))
+    growth = np.expm1(rng.normal(-(stretch**2) / 2, stretch, (number, len(gaps))))
+    return sides + projected(growth, np.round(holding @ gaps.T, 9)) @ gaps
+
+
+def _clearances(sides: Array) -> Array:
+    """For each row of `sides` and each pair of boxes: how far one sticks out, and how far they overlap."""
+    low, high = np.moveaxis(sides.reshape(len(sides), -1, 1, 2, 2), -1, 0)
+    other_low, other_high = low.swapaxes(1, 2), high.swapaxes(1, 2)
+    beyond = np.maximum(other_low - low, high - other_high).max(-1)
+    shared = (np.minimum(high, other_high) - np.maximum(low, other_low)).min(-1)
+    return np.hstack((beyond, shared)).reshape(len(sides), -1)

@@ -5,12 +5,14 @@ import pytest
 import torch
 from torch._subclasses import FakeTensorMode
 
+from roofbench.methods.roof_flow import _finished
+from roofbench.methods.roof_flow.muon import orthogonalised
 from roofbench.methods.roof_flow.network import Velocity
 from roofbench.methods.roof_flow.relations import KINDS, LEVEL, ON_RIDGE, aligned, relations, sides_of
 from roofbench.methods.roof_flow.vectors import FEATURES, decoded, variants
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.sampling import sample
-from roofbench.roofs.roof import RIGHT, Primitive, Roof
+from roofbench.roofs.roof import BOTTOM, RIGHT, Primitive, Roof
 from roofbench.roofs.twins import has_twin
 from roofbench.roofs.validity import is_valid
 from tests.methods.support import ROOFS, built
@@ -64,6 +66,54 @@ def test_a_claim_with_no_partner_in_reach_is_dropped():
     assert aligned(raw, claiming(RIGHT)) == raw
 
 
+def test_two_wings_become_colinear_only_if_both_claim_it():
+    raw = [MAIN, Primitive("y", (5, 11), (6, 16), 30), Primitive("y", (7, 12), (-4, 4), 30)]
+    claims = np.zeros((3, KINDS), dtype=bool)
+    claims[1, RIGHT] = True
+    assert aligned(raw, claims) == raw
+    claims[2, RIGHT] = True
+    assert [wing.x[1] for wing in aligned(raw, claims)[1:]] == [11.5, 11.5]
+
+
+@pytest.mark.parametrize(
+    ("wing", "kinds"),
+    [
+        (Primitive("y", (14, 20), (0, 11), 30, 30), [BOTTOM]),  # a jog of 1 m is all that shows
+        (Primitive("x", (8, 20), (0, 10), 30, 42), []),  # only its steeper end shows
+    ],
+)
+def test_a_relation_that_would_hide_a_primitive_is_given_up(monkeypatch, wing, kinds):
+    raw, claims = [MAIN, wing], claiming(*kinds)
+    assert not is_valid(Roof("", tuple(aligned(raw, claims))))
+    monkeypatch.setattr("roofbench.methods.roof_flow.decoded", lambda _: (raw, claims))
+    assert has_twin([Roof("", _finished(None, 0))], [Roof("", tuple(raw))]).all()
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_muon_evens_out_singular_values_and_keeps_their_directions(shape):
+    left, _, right = torch.linalg.svd(torch.randn(3, *shape, generator=Random(0).generator), False)
+    moves = orthogonalised(left * torch.logspace(-4, -3, 8) @ right)
+    values = left.mT @ moves @ right.mT
+    torch.testing.assert_close(values, torch.eye(8).expand(3, 8, 8), atol=0.35, rtol=0)
+    assert not orthogonalised(torch.zeros(1, *shape)).any()
+
+
+def test_training_goes_on_exactly_from_its_saved_state():
+    def started():
+        random = Random(0)
+        (step,) = built("roof-flow", ROOFS[:20], steps=10, width=16, depth=1).stages(ROOFS[:20], random)
+        return step, random.generator
+
+    (step, generator), (resumed, resumed_generator) = started(), started()
+    for _ in range(4):
+        step()
+    for name, tensor in resumed.state().items():
+        tensor.copy_(step.state()[name])
+    resumed_generator.set_state(generator.get_state())
+    step(), resumed()
+    assert torch.equal(step.optimiser.master, resumed.optimiser.master)
+
+
 def test_a_hip_that_is_wider_than_long_has_its_ridge_turned():
     (hip,) = aligned([Primitive("x", (0, 8), (0, 10), 30, 35)], np.zeros((1, KINDS), dtype=bool))
     assert hip == Primitive("y", (0, 8), (0, 10), 35, 30)
@@ -72,14 +122,16 @@ def test_a_hip_that_is_wider_than_long_has_its_ridge_turned():
 def test_vectors_decode_to_their_roof(monkeypatch):
     monkeypatch.setattr("roofbench.methods.roof_flow.vectors._PITCH_SPREAD", 0)
     for roof in ROOFS[:60]:
-        (vectors,) = variants([roof], 1, stretch=0, part_share=0, seed=0)[len(roof.primitives)]
+        (vectors,) = variants([roof], 1, stretch=0, shift=0, part_share=0, seed=0)[len(roof.primitives)]
         assert has_twin([Roof("", tuple(decoded(vectors)[0]))], [roof]).all()
 
 
-def test_stretching_keeps_the_relations_and_changes_the_roof():
+def test_variants_are_valid_new_roofs_with_the_same_relations():
     unchanged = []
     for roof in ROOFS[:60]:
-        for vectors in variants([roof], 4, stretch=0.1, part_share=0, seed=0)[len(roof.primitives)]:
+        for vectors in variants([roof], 4, stretch=0.05, shift=0.025, part_share=0, seed=0)[
+            len(roof.primitives)
+        ]:
             variant = Roof("", tuple(decoded(vectors)[0]))
             assert is_valid(variant) and held(variant.primitives) == held(roof.primitives)
             unchanged += has_twin([variant], [roof]).tolist()
