@@ -45,7 +45,11 @@ def test_fid_equals_pytorch_fids(tmp_path):
 
 def test_the_original_networks_pooling_and_any_image_size():
     weights = load_weights(TIMM) | {"fc.weight": torch.zeros(1008, 2048), "fc.bias": torch.zeros(1008)}
-    expected = EagerInception(weights, tensorflow_pools=True, device="cpu")(ODD_IMAGES)
+    pixels = (torch.from_numpy(image).permute(2, 0, 1)[None] / 255 for image in ODD_IMAGES)
+    expected = np.array(
+        [pytorch_fid.network(tensorflow_pools=True)(one)[0].ravel().numpy() for one in pixels]
+    )
+    assert error(EagerInception(weights, tensorflow_pools=True, device="cpu")(ODD_IMAGES), expected) < 2e-5
     assert error(CpuInception(weights, tensorflow_pools=True)(ODD_IMAGES), expected) < 2e-5
     assert error(features(ODD_IMAGES, device="cpu"), expected) > 1e-2, "the default pools differently"
 
