@@ -47,11 +47,13 @@ def run_python(benchmark):
 
     def run(*arguments, **environment):
         command = [sys.executable, *map(str, arguments)]
+        before = sum(os.times()[2:4])
         child = psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | environment)
         benchmark.extra_info.pop("peak_mb", None)
         with _watching(child, benchmark.extra_info):
             output, _ = child.communicate()
         assert child.returncode == 0
+        benchmark.extra_info["core_seconds"] = sum(os.times()[2:4]) - before
         return output
 
     return run

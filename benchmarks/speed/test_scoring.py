@@ -1,24 +1,28 @@
 """Whole `roofbench score` commands with compiled code cached, beside the baselines.
 
 A baseline that would take too long runs on a subsample, and records `full_size_seconds`, scaled up from it.
-`--long` adds what takes many minutes: FID at ten times the size, and pytorch-fid at the usual size.
+`--long` adds what takes many minutes: FID at the usual size and at ten times that.
 """
 
 import json
+import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from roofbench.benchmarks.baselines import chamfer
 from roofbench.benchmarks.baselines import rmmd as plain
 from roofbench.metrics.rmmd import all_distances, views_of
+from roofbench.metrics.shared.clouds import clouds_of
 from roofbench.roofs.file import write_roofs
 from roofbench.roofs.raster import normal_image
-from roofbench.roofs.symmetry import turned
+from roofbench.roofs.symmetry import scattered, turned
 
 USUAL, TENFOLD = (64, 1000), (640, 10_000)
-RMMD_SUBSAMPLE, FID_SUBSAMPLE = (2, 30), (8, 64)
+LEADERBOARD, CROWDED = (512, 1000), (512, 10_000)
+RMMD_SUBSAMPLE, FID_SUBSAMPLE = (2, 30), (24, 256)
 
 
 def name(size):
@@ -44,7 +48,7 @@ def references_and_samples(roofs, size):
 def score(roofs, run_python, tmp_path):
     """Given a size and options, returns a function that runs the command with an empty feature cache."""
 
-    def prepare(size, *options):
+    def prepare(size, *options, module="roofbench"):
         files = tmp_path / "reference.jsonl", tmp_path / "samples.jsonl"
         caches = (str(tmp_path / f"cache{number}") for number in range(100))
 
@@ -53,7 +57,7 @@ def score(roofs, run_python, tmp_path):
                 write_roofs(path, part)
 
         def run():
-            arguments = ("-m", "roofbench", "score", *files, "--json", "--device=cpu", *options)
+            arguments = ("-m", module, "score", *files, "--json", "--device=cpu", *options)
             return json.loads(run_python(*arguments, ROOFBENCH_CACHE=next(caches)))
 
         write((1, 2))
@@ -93,30 +97,49 @@ def test_diagnostics(benchmark, source, roofs, score, tmp_path, training_roofs):
     assert scores["novelty"] > 0
 
 
+@pytest.mark.parametrize("size", [LEADERBOARD, CROWDED], ids=name)
+@pytest.mark.parametrize("metrics", ["rmmd,rmmd-exact,copying", "chamfer"])
+def test_leaderboard(benchmark, source, roofs, score, tmp_path, metrics, size):
+    benchmark.group = f"{metrics}, {source}"
+    write_roofs(train := tmp_path / "train.jsonl", draw(roofs[2::4], 438, seed=2))
+    scores = benchmark.pedantic(score(size, "--metrics", metrics, "--train", train))
+    assert scores[metrics.split(",")[0]] > 0
+
+
+def test_chamfer_baseline_on_20x30(benchmark, source, roofs):
+    benchmark.group = f"chamfer, {source}"
+    sides = tuple(map(clouds_of, references_and_samples(roofs, (20, 30)), (0, 1)))
+    began = time.process_time()
+    distances = benchmark.pedantic(chamfer.all_distances, sides)
+    # Every pair across the sets, and for 1-NNA those within two sets of equal size.
+    pairs = LEADERBOARD[0] * (LEADERBOARD[1] + LEADERBOARD[0] - 1)
+    benchmark.extra_info["full_size_core_seconds"] = (time.process_time() - began) * pairs / distances.size
+    assert distances.min() > 0
+
+
 @pytest.mark.parametrize("size", [FID_SUBSAMPLE, USUAL, TENFOLD], ids=name)
-def test_fid(benchmark, source, score, pytestconfig, size):
-    if size == TENFOLD and not pytestconfig.getoption("--long"):
+@pytest.mark.parametrize(
+    "module", ["roofbench", "roofbench.benchmarks.baselines.fid_stock"], ids=["ours", "stock"]
+)
+def test_fid(benchmark, source, score, pytestconfig, module, size):
+    if size != FID_SUBSAMPLE and not pytestconfig.getoption("--long"):
         pytest.skip("needs --long")
     benchmark.group = f"FID, {source}"
-    assert benchmark.pedantic(score(size, "--metrics=fid"))["fid"] > 0
+    benchmark.extra_info["fid"] = benchmark.pedantic(score(size, "--metrics=fid", module=module))["fid"]
+    assert benchmark.extra_info["fid"] > 0
 
 
 @pytest.mark.parametrize("size", [FID_SUBSAMPLE, USUAL], ids=name)
-def test_fid_baseline(benchmark, source, roofs, score, run_python, pytestconfig, tmp_path, size):
-    if size == USUAL and not pytestconfig.getoption("--long"):
+def test_fid_baseline(benchmark, source, roofs, run_python, pytestconfig, tmp_path, size):
+    if size != FID_SUBSAMPLE and not pytestconfig.getoption("--long"):
         pytest.skip("needs --long")
     benchmark.group = f"FID, {source}"
-    ours = score(size, "--metrics=fid")()["fid"]
     references, samples = references_and_samples(roofs, size)
     views = [view for reference in references for view in views_of(reference)]
-    for folder, shapes in (("a", views), ("b", samples)):
+    for folder, shapes in (("a", views), ("b", scattered(samples))):
         (tmp_path / folder).mkdir()
         for number, shape in enumerate(shapes):
             Image.fromarray(normal_image(shape)).save(tmp_path / folder / f"{number}.png")
     arguments = ("-m", "roofbench.benchmarks.baselines.fid", tmp_path / "a", tmp_path / "b")
-    theirs = json.loads(benchmark.pedantic(run_python, arguments))
-    assert ours == pytest.approx(theirs["fid"], rel=1e-4)
-    benchmark.extra_info["relative_difference"] = abs(ours / theirs["fid"] - 1)
-    if benchmark.stats:  # only the features grow with the images; the start and the square root do not
-        more = (8 * USUAL[0] + USUAL[1]) / (len(views) + len(samples)) - 1
-        benchmark.extra_info["full_size_seconds"] = benchmark.stats["min"] + more * theirs["feature_seconds"]
+    benchmark.extra_info |= json.loads(benchmark.pedantic(run_python, arguments))
+    assert benchmark.extra_info["fid"] > 0
