@@ -55,7 +55,7 @@ BUDGETS = {
         samples=16,
         fid_samples=4,
         fid_references=1,
-        snapshots=1,
+        snapshots=2,
         settings=_settings(
             NARROW_GAN | {"trunk_width": 4, "summary_factor": 1},
             _PQ_NET | {"steps": 200, "width": 16},
@@ -67,7 +67,7 @@ BUDGETS = {
         samples=1000,
         fid_samples=200,
         fid_references=64,
-        snapshots=1,
+        snapshots=2,
         settings=_settings(
             NARROW_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow=_NARROW_FLOW | {"steps": 2500}
         ),

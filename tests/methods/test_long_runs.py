@@ -43,11 +43,11 @@ def test_a_run_whose_rate_falls_is_not_gone_on_from(tmp_path):
 def test_samples_and_checkpoints_along_the_way_change_no_weights(tmp_path, monkeypatch, in_background):
     plain = weights(trainer(tmp_path / "plain", 300, "pq-net"))
     monkeypatch.setattr("roofbench.runs.train.Chores", lambda **_: Chores(in_background))
-    run = trainer(tmp_path / "watched", 300, "pq-net", snapshots=2, checkpoint_seconds=0.2)
+    run = trainer(tmp_path / "watched", 300, "pq-net", snapshots=5, checkpoint_seconds=0.2)
     assert weights(run) == plain
     files = layout.snapshot_files(run.out, finished_run(run.out).digest)
-    assert list(files) == [100, 200]
-    assert digest(files[100]) != digest(files[200])
+    assert list(files)[-2:] == [200, 250]
+    assert digest(files[250]) != digest(files[200])
 
 
 def test_sampling_from_averaged_weights_leaves_training_as_it_was(tmp_path):

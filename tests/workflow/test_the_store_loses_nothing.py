@@ -22,7 +22,7 @@ from tests.methods.support import ROOFS
 from tests.report.studies import edit
 
 GIVEN = {
-    "dataset": "roofs.jsonl",
+    "dataset": "city.jsonl",
     "budget": "smoke",
     "methods": "pq-net",
     "steps": 200,
@@ -55,7 +55,7 @@ def finished(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("finished"))
         patch.setattr(config, "_cards", list)
-        write_roofs("roofs.jsonl", ROOFS[:40])
+        write_roofs("city.jsonl", ROOFS[:40])
         work()
     return folder
 
@@ -71,15 +71,15 @@ def run(finished, tmp_path, monkeypatch):
 
 def test_a_finished_study_needs_no_job_and_has_its_samples_along_the_way_scored(run):
     assert work() == []
-    ((step, rmmd),) = load_run(run).progress()
-    assert (step, rmmd > 0) == (100, True)
+    step, rmmd = load_run(run).progress()[-1]
+    assert (step, rmmd > 0) == (133, True)
 
 
 @pytest.mark.parametrize("cause", ["the training data", "the method's code", "the release of roofbench"])
 def test_a_run_that_no_longer_matches_is_kept_and_still_opens(run, cause):
     weights, scores = digest(run / "weights.safetensors"), load_run(run).scores
     if cause == "the training data":
-        write_roofs("roofs.jsonl", ROOFS[:41])
+        write_roofs("city.jsonl", ROOFS[:41])
     else:
         edit(run / "run.json", "code", "other" if "code" in cause else None)
         edit(run / "run.json", "digest", "other")
@@ -149,7 +149,7 @@ def test_no_roofs_do_not_replace_a_good_file(run, monkeypatch):
 
 
 def test_a_packed_study_is_scored_elsewhere_with_no_weights(run, tmp_path):
-    study, rmmd = run.parents[2], load_run(run).scores["rmmd"]
+    study, before = run.parents[2], load_run(run)
     for scores in study.glob("*/*/*/scores.json"):
         scores.unlink()
     assert roofbench("pack", study, "--out", tmp_path / "packed").exit_code == 0
@@ -160,7 +160,7 @@ def test_a_packed_study_is_scored_elsewhere_with_no_weights(run, tmp_path):
     edit(study / "random/split.json", "made_from", "another release's code")
     assert "split" in work()
     assert not (study / "kept").exists()
-    assert (load_run(run).scores["rmmd"], len(load_run(run).progress())) == (rmmd, 1)
+    assert (load_run(run).scores, load_run(run).progress()) == (before.scores, before.progress())
 
 
 def test_a_study_packed_without_its_data_is_made_whole_again(tmp_path, monkeypatch):
