@@ -112,7 +112,7 @@ DOWNLOADS = {
         _SGA21,
         credit=_SGA21_CREDIT.format("merged into facets"),
         read=_read_sga21_meshes,
-        digest="b973fd46e403e505",
+        digest="3f0a2f0b56dabc10",
     ),
     "authors": Download(
         "https://www.dropbox.com/s/a6nc146y86uvyy9/normalmap.zip?dl=1",

@@ -52,7 +52,7 @@ def test_the_benchmarks_split_never_changes():
         ("sga21", "leaderboard", "2b04e6b6f2dab349 45c1230c4fdb24b9 51d323b24984c23d"),
         ("sga21", "without3", "e00a1610b903cf40 6735af7bf9474a18 830c6a41a882deb2"),
         ("sga21", "without4", "b3fe182d87c6b7a8 9af6ff2159726104 830c6a41a882deb2"),
-        ("sga21-meshes", "leaderboard", "b38cca40e5a63eba bb40db2475ba2ad8 5605760c59eb3583"),
+        ("sga21-meshes", "leaderboard", "7a62856fe04d437a dcfba827d106319b 823feca2007732de"),
     ],
 )
 def test_the_splits_of_sga21_never_change(source, name, digests):
