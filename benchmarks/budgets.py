@@ -27,15 +27,8 @@ def _settings(convolutional: Mapping[str, Any], pq_net: Mapping[str, Any], **oth
     return dict.fromkeys(CONVOLUTIONAL_GANS, convolutional) | dict.fromkeys(PQ_NETS, pq_net) | named
 
 
-# The recipes for a CPU, chosen on validation roofs; docs/performance.md has the trials.
-NARROW_GAN = {
-    "batch": 4,
-    "one_pose": True,
-    "noise": 8,
-    "critic_width": 2,
-    "head_width": 16,
-    "taper": 2,
-    "summary_factor": 4,
+# The recipes for a CPU, chosen on validation roofs; docs/methods.md gives the reason for each setting.
+SHORT_RUN = {
     "rate": 4e-3,
     "beta1": 0.0,
     "beta2": 0.99,
@@ -44,10 +37,20 @@ NARROW_GAN = {
     "cooling": 0.5,
     "relative_rates": True,
     "he_init": True,
+}
+NARROW_GAN = SHORT_RUN | {
+    "batch": 4,
+    "one_pose": True,
+    "noise": 8,
+    "critic_width": 2,
+    "head_width": 16,
+    "taper": 2,
+    "summary_factor": 4,
+    "smooth_init": True,
     "restraint": 0.02,
 }
-_PQ_NET = {"autoencoder_rate": 1e-2, "rate": 1e-3}
 _NARROW_FLOW = {"width": 64, "rate": 1e-2}
+_PQ_NET = SHORT_RUN | {"autoencoder_rate": 1e-2}
 
 BUDGETS = {
     "smoke": Budget(
@@ -63,7 +66,7 @@ BUDGETS = {
         ),
     ),
     "quick": Budget(
-        steps=600,
+        steps=1200,
         samples=1000,
         fid_samples=200,
         fid_references=64,

@@ -34,6 +34,7 @@ _NARROW = NARROW_GAN | {
     "rate": 5e-3,
     "critic_lead": 2,
     "message_scale": 0.2,
+    "smooth_init": False,
 }
 
 

@@ -11,14 +11,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from roofbench.methods.pq_net.autoencoder import Packing, SequenceAutoencoder
-from roofbench.methods.shared.base import Method, Settings
+from roofbench.methods.shared.base import Method
 from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.layers import Dense, precise
 from roofbench.methods.shared.optimiser import Optimiser
+from roofbench.methods.shared.recipe import GanSettings, gan_step
 from roofbench.methods.shared.roof_batches import Picker
 from roofbench.methods.shared.step import Descent, Step
 from roofbench.methods.shared.vectors import ANGLES, KINDS, attributes, from_attributes
-from roofbench.methods.shared.wgan import Batch, WganStep
+from roofbench.methods.shared.wgan import Batch
 from roofbench.roofs.node_images import on_canvas
 from roofbench.roofs.relations import BITS, pairs, relation_bits
 from roofbench.roofs.roof import CANVAS, PIXEL, Primitive, Roof
@@ -32,14 +33,15 @@ REAL_VALUED = 4 + ANGLES
 OWN = REAL_VALUED + len(KINDS)
 # At 200,000 steps: 2,000 epochs of the paper's 438 x 8 roofs in batches of 64, then 100,000 GAN steps.
 EPOCHS, AUTOENCODER_SHARE, GAN_SHARE = 2000, 0.55, 0.5
+# Of each cross-entropy against the mean squared error. PQ-Net's code weighs its one, the stop sign's, so.
+CHOICE_WEIGHT = 0.01
 
 
 @dataclasses.dataclass(frozen=True)
-class PqNetSettings(Settings):
+class PqNetSettings(GanSettings):
     batch: int = 64
     width: int = 256
     autoencoder_rate: float = 1e-3
-    rate: float = 1e-4
     relations: bool = False
 
 
@@ -113,9 +115,8 @@ class PqNet(Method):
             return Batch((real,), (random.uniform(settings.batch),), random.normal(settings.batch, NOISE))
 
         critic = CodeCritic(4 * settings.width, *[8 * settings.width] * 3, 1)
-        yield WganStep(
-            math.ceil(settings.steps * GAN_SHARE), self.generator, critic, batches, random, settings.rate
-        )
+        of_gan = dataclasses.replace(settings, steps=math.ceil(settings.steps * GAN_SHARE))
+        yield gan_step(of_gan, self.generator, critic, batches, random)
 
     def draw(self, counts: Sequence[int], random: Random) -> list[Sequence[Primitive]]:
         (codes,) = self.generator(random.normal(len(counts), NOISE))
@@ -172,12 +173,12 @@ def reconstruction_losses(raw: Tensor, true: Tensor, stops: Tensor, is_last: Ten
     values, kinds, bits = raw.tensor_split([REAL_VALUED, OWN], dim=1)
     true_values, true_kinds, true_bits = true.tensor_split([REAL_VALUED, OWN], dim=1)
     binary = functional.binary_cross_entropy_with_logits
-    losses = {
-        "box": (values - true_values).square().sum(dim=1).mean(),
+    choices = {
         "type": -(kinds.log_softmax(dim=1) * true_kinds).sum(dim=1).mean(),
         "stop": binary(stops, is_last),
-    }
-    return losses | {"relations": binary(bits, true_bits)} if bits.numel() else losses
+    } | ({"relations": binary(bits, true_bits)} if bits.numel() else {})
+    weighted = {name: CHOICE_WEIGHT * loss for name, loss in choices.items()}
+    return {"box": functional.mse_loss(values, true_values)} | weighted
 
 
 def _bits_with(earlier: int) -> slice:

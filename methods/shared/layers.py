@@ -122,3 +122,20 @@ def he_initialise(network: nn.Module) -> None:
             gain = 1 if getattr(layer, "slope", SLOPE) is None else 2
             layer.weight.copy_(torch.randn(layer.weight.shape) * (gain / inputs) ** 0.5)
             layer.bias.zero_()
+
+
+@torch.no_grad()
+def start_smooth(generator: nn.Module, critic: nn.Module) -> None:
+    """Makes each upsampling bilinear, and each of the critic's full-size convolutions nearly the identity.
+
+    A random transposed convolution draws stripes (Odena et al., 2016), which a narrow generator may never
+    unlearn, and a critic of a few random filters is blind to much of an image.
+    """
+    for layer in generator.modules():
+        if isinstance(layer, nn.ConvTranspose2d):
+            taps = layer.weight.new_tensor([0.25, 0.75, 0.75, 0.25])
+            layer.weight.copy_(2 * layer.weight[:, :, :1, :1] * taps.outer(taps))
+    for layer in critic.modules():
+        if isinstance(layer, Conv) and layer.stride == (1, 1):
+            outputs = torch.arange(layer.out_channels)
+            layer.weight.mul_(0.5)[outputs, outputs % layer.in_channels, 1, 1] += 0.85

@@ -2,7 +2,7 @@ from collections import Counter
 
 import torch
 
-from roofbench.benchmarks.budgets import CONVOLUTIONAL_GANS, NARROW_GAN, PQ_NETS
+from roofbench.benchmarks.budgets import CONVOLUTIONAL_GANS, NARROW_GAN, PQ_NETS, SHORT_RUN
 from roofbench.benchmarks.roofs import TASK
 from roofbench.data.datasets import load_dataset
 from roofbench.methods.shared.device import Random
@@ -23,7 +23,7 @@ def papers_recipe(name):
     """Undoes all that the smoke budget changes but the widths. Its high rates would amplify rounding."""
     changed = (key for key in NARROW_GAN if not key.endswith(("width", "taper", "factor")))
     plain = {key: getattr(ConvolutionalSettings, key) for key in changed} | {"batch": 8}
-    return plain if name in CONVOLUTIONAL_GANS else {}
+    return plain if name in CONVOLUTIONAL_GANS else {key: plain[key] for key in SHORT_RUN if name in PQ_NETS}
 
 
 def steps_of(name, roofs=ROOFS[::8], dtype=torch.float32, device="cpu", **settings):

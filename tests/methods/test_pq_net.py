@@ -1,7 +1,10 @@
+import math
+
 import pytest
 import torch
 
 from roofbench.benchmarks.baselines.textbook_autoencoder import TextbookAutoencoder
+from roofbench.methods.pq_net import OWN, reconstruction_losses
 from roofbench.methods.pq_net.autoencoder import Packing
 from tests.methods.support import ROOFS, built
 
@@ -15,3 +18,9 @@ def test_the_packed_autoencoder_is_pytorchs_gru(name):
     packing = Packing(lengths, method.longest, "cpu")
     found = method._losses(torch.cat(textbook.sequences)[packing.order], packing, torch.tensor(True), None)
     torch.testing.assert_close(found, textbook.losses(textbook.sequences))
+
+
+def test_the_stop_loss_weighs_a_hundredth_against_a_mean_squared_error():
+    true = torch.zeros(3, OWN)
+    losses = reconstruction_losses(true + 2, true, torch.zeros(3), torch.ones(3))
+    assert (losses["box"].item(), losses["stop"].item()) == pytest.approx((4, 0.01 * math.log(2)))

@@ -71,3 +71,11 @@ def test_the_settings_of_a_run_from_0_1_still_give_its_generator(name, weights):
     stored = {"trunk_width": 16, "critic_width": 4, "head_width": 32}
     method = TASK.model_type(name)(TASK.model_type(name).settings_type.of(stored), {2: 1})
     assert sum(tensor.numel() for tensor in method.state_dict().values()) == weights
+
+
+@pytest.mark.parametrize("smooth", [True, False])
+def test_a_smooth_start_enlarges_a_flat_volume_without_stripes(smooth):
+    (step,) = steps_of("roof-gan", he_init=True, smooth_init=smooth)
+    for upsampling in step.generator.trunk.upsamplings:
+        inside = upsampling(torch.ones(1, upsampling[0].in_channels, 8, 8))[..., 1:-1, 1:-1]
+        assert (inside.std(dim=(2, 3)).max() < 1e-5) == smooth
