@@ -17,7 +17,7 @@ from roofbench.files import digest
 REPLICATES = 4000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Estimate:
     """`replicates` is None when there is nothing to resample: one run, and no score for each roof."""
 

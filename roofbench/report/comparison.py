@@ -137,6 +137,11 @@ def fixed_order(run: Run) -> tuple[bool, int, str, str, int]:
     return run.role == "control", place, run.method, run.split.name, run.seed
 
 
+def by_task(run: Run) -> tuple[object, ...]:
+    """The fixed order for runs of several tasks, the roofs first."""
+    return run.task != "roofs", run.task, *fixed_order(run)
+
+
 def best_first(value: Value, entries: Iterable[Entry]) -> list[Entry]:
     """Those that have the score."""
     having = (entry for entry in entries if value.name in entry.estimates)

@@ -9,7 +9,7 @@ from roofbench.report import captions
 from roofbench.report.comparison import Comparison, Entry, experiment, in_table1, needed
 from roofbench.runs.scored import Run
 
-COLOURS = ("#0072b2", "#56b4e9", "#009e73", "#e69f00", "#cc79a7", "#d55e00", "#7b4fc9", "#8c6d31", "#17becf")
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#cc79a7", "#d55e00", "#7b4fc9", "#8c6d31", "#17becf")
 """The first six are Okabe and Ito's, which colour-blind readers tell apart."""
 NEVER_CHOOSES = "These scores never choose a checkpoint: every table scores a run's last step."
 

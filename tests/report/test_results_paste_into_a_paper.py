@@ -61,7 +61,9 @@ def test_rows_and_columns_can_be_chosen_but_a_copier_keeps_its_mark(tmp_path):
         ["Copier", "not ranked; copies training roofs", "2.0", "1.0"],
         ["Pq-Net", "", "14.0", "7.0"],
     ]
-    assert r"\label{tab:mine}" in (tmp_path / "t.tex").read_text()
+    latex = (tmp_path / "t.tex").read_text()
+    assert r"\label{tab:mine}" in latex
+    assert "quoted" not in latex and "Training times" not in latex
     assert "did you mean 'pq-net'" in table("table1", *folders, "--rows", "pqnet").stderr
     assert "did you mean 'fid'" in table("table1", *folders, "--columns", "fdi").stderr
     assert "--label" in table("table1", *folders, "--label", "a}b").stderr

@@ -16,8 +16,8 @@ from roofbench.report import captions, glossary
 from roofbench.report.comparison import (
     LEADERBOARD,
     Comparison,
+    by_task,
     experiment,
-    fixed_order,
     grouped,
     in_table1,
     require_same,
@@ -48,8 +48,8 @@ class Section:
 
 def sections_of(runs: Sequence[Run], published: Sequence[Run] = ()) -> list[Section]:
     """A Table 1 for each experiment. The claims and diagnostics rest on the first."""
-    by_task = grouped(runs, lambda run: run.task)
-    for own in by_task.values():
+    tasks = grouped(runs, lambda run: run.task)
+    for own in tasks.values():
         require_same(own, "dataset", lambda run: run.split.dataset.digest)
     held_out = [run for run in runs if run.split.held_out_count]
     board = [run for run in runs if run.split.name == LEADERBOARD]
@@ -69,8 +69,8 @@ def sections_of(runs: Sequence[Run], published: Sequence[Run] = ()) -> list[Sect
         ("table2", "Table 2", held_out, partial(table2, published=published)),
         ("claims", "Claims", main, claims),
         ("diagnostics", "Diagnostics", main or board, diagnostics),
-        ("footprints", "Footprints", by_task.get("footprints", []), footprints),
-        ("floorplans", "Floorplans", by_task.get("floorplans", []), floorplans),
+        ("footprints", "Footprints", tasks.get("footprints", []), footprints),
+        ("floorplans", "Floorplans", tasks.get("floorplans", []), floorplans),
     ]
     return [_made(Section(anchor, title, own), make) for anchor, title, own, make in wanted if own]
 
@@ -100,7 +100,7 @@ def page(runs: Sequence[Run], sections: Sequence[Section], match: Matcher) -> st
         progress=progress,
         progress_chart=progress and progress_chart(progress),
         curves=loss_charts(own_runs),
-        methods={_named(run): glossary.description(run) for run in sorted(runs, key=fixed_order)},
+        methods={_named(run): glossary.description(run) for run in sorted(runs, key=by_task)},
         provenance=table_of_runs,
         settings=settings,
         credits=dict.fromkeys(note for run in runs for note in captions.credit_note(run)),

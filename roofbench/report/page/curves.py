@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofbench.report.captions import split_name
-from roofbench.report.comparison import fixed_order, grouped
+from roofbench.report.comparison import by_task, grouped
 from roofbench.report.progress import COLOURS, Progress
 from roofbench.runs.scored import Run
 
@@ -42,11 +42,8 @@ def progress_chart(progress: Progress) -> Chart:
 
 def loss_charts(runs: Sequence[Run]) -> list[tuple[str, dict[str, str], list[Chart]]]:
     """For each method: its label, its runs' colours, and a chart for each loss."""
-    by_method = grouped(
-        sorted(runs, key=fixed_order), lambda run: (run.task != "roofs", run.task, run.method)
-    )
     found = []
-    for (is_other, task, _), own in sorted(by_method.items(), key=lambda item: item[0][:2]):
+    for (task, _), own in grouped(sorted(runs, key=by_task), lambda run: (run.task, run.method)).items():
         by_loss: dict[tuple[str, str], dict[str, Points]] = defaultdict(dict)
         for run in own[:MAX_LINES]:
             for key, logged in run.curves().items():
@@ -59,7 +56,7 @@ def loss_charts(runs: Sequence[Run]) -> list[tuple[str, dict[str, str], list[Cha
             _chart(f"{stage}: {loss}" if staged else loss, lines, colours, _bulk(list(lines.values())), {})
             for (stage, loss), lines in by_loss.items()
         ]
-        found += [(own[0].label + f" ({task})" * is_other, colours, charts)] * bool(charts)
+        found += [(own[0].label + f" ({task})" * (task != "roofs"), colours, charts)] * bool(charts)
     return found
 
 

@@ -17,11 +17,11 @@ class Lead(NamedTuple):
 
 def lead(within: Comparison, claims: Table | None) -> Lead:
     dataset, value = within.split.dataset, within.ranking
-    where = f"{dataset.label} ({captions.split_phrase(within)})"
+    where = captions.split_phrase(within)
     if not within.ranked:
         heading, shows = (
             f"No method is ranked on {dataset.label}",
-            f"These are runs on {where}. The table says why.",
+            f"The table says why ({where}).",
         )
     else:
         first, *others = within.ranked
@@ -29,8 +29,8 @@ def lead(within: Comparison, claims: Table | None) -> Lead:
         verb = "tie for the lead" if len(tied) > 1 else "leads" if others else "is the only ranked method"
         heading = f"{captions.listed(tied)} {verb} on {dataset.label}"
         direction = "higher" if value.higher_is_better else "lower"
-        shows = f"On {where}, {first.label} scores {_score(within, first)}"
-        shows += f" by {value.title} ({direction} is better)."
+        shows = f"{first.label} scores {_score(within, first)}"
+        shows += f" by {value.title} ({direction} is better; {where})."
         shows += "".join(
             _against(within, first, other) for other in [*others[:1], within.entries.get("replay")]
         )

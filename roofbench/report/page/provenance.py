@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from roofbench.files import digest
 from roofbench.report import glossary
 from roofbench.report.captions import dataset_phrase, split_name
-from roofbench.report.comparison import fixed_order, grouped
+from roofbench.report.comparison import by_task, grouped
 from roofbench.report.tables.leaderboard import schedule
 from roofbench.report.tables.rows import training
 from roofbench.report.tables.table import BLANK, METHOD, Cell, Column, Row, Table
@@ -14,8 +14,8 @@ from roofbench.runs.scored import Run
 
 def provenance(runs: Sequence[Run]) -> tuple[Table, list[Run]]:
     """A row for each run, and a run for each of the distinct settings, which the rows give by number."""
-    runs = sorted(runs, key=lambda run: (run.task != "roofs", run.task, fixed_order(run)))
-    by_settings = grouped((run for run in runs if run.training.settings), _settings)
+    runs = sorted(runs, key=by_task)
+    by_settings = grouped((run for run in runs if run.training.steps and run.training.settings), _settings)
     numbers = {key: str(number) for number, key in enumerate(by_settings, start=1)}
     sources = (
         f"For {run.task}: {dataset_phrase(run)}, digest {run.split.dataset.digest}, seed {run.split.seed}."

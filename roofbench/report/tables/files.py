@@ -147,7 +147,8 @@ def _latex_stack(lines: list[str], column: Column, anchor: str) -> str:
 def _latex_groups(table: Table) -> list[str]:
     headings, rules, first = [], "", 1
     for name, span in table.groups:
-        headings.append(rf"\multicolumn{{{span}}}{{c}}{{{_latex(name)}}}")
+        stack = r"\\".join(map(_latex, name.split(", ")))
+        headings.append(rf"\multicolumn{{{span}}}{{c}}{{\shortstack{{{stack}}}}}")
         rules += rf"\cmidrule(lr){{{first}-{first + span - 1}}}" if name else ""
         first += span
     return [" & ".join(headings) + r" \\", rules] if headings else []

@@ -31,7 +31,7 @@ def leaderboard(runs: Sequence[Run]) -> Table:
         | schedule(entry.runs[0])
         for entry in within.ordered
     ]
-    subject = "Each method's samples against roofs that neither side of Table 1's split uses."
+    subject = "Each method's samples against further test roofs, which no run has seen."
     table = rows.results_table("Leaderboard", subject, [within], body)
     own = "Each row gives its own budget and steps."
     caption = table.caption.replace(captions.schedule(within.runs), own)
@@ -70,9 +70,16 @@ def _against_controls(within: Comparison, entry: Entry) -> Row:
     if own and replay and entry.method != "replay":
         against = rows.difference(within.ranking, own, replay)
     whole = rows.difference(within.ranking, replay, floor).interval if replay and floor else None
-    if own and replay and floor and whole and whole[0] > 0 and not entry.excesses:
+    if (
+        own
+        and replay
+        and floor
+        and whole
+        and whole[0] > 0
+        and (entry.role == "control" or not entry.excesses)
+    ):
         found = paired(lambda ours, start, end: (start - ours) / (start - end), own, replay, floor)
-        closed = Cell.number(found.value, ".0%", found.interval if entry.method != "fresh" else None)
+        closed = Cell.number(found.value, ".0%", found.interval if own not in (replay, floor) else None)
     return {
         Column(
             "against_replay", "Against replay", True, meaning=AGAINST_REPLAY, higher_is_better=False

@@ -112,6 +112,7 @@ def _table(
     notes: list[str],
 ) -> Table:
     facts, caveats = {}, [captions.QUOTED]
+    bound = {captions.QUOTED: "paper_"} | dict.fromkeys(rows.hardware_note(parts[0].runs), "train_seconds")
     if any(entry.shortened and not within.control for within in parts for entry in within.entries.values()):
         notes.append("With no shuffled control, a shortened run could not be checked for undertraining.")
     if not any("fid" in within.values for within in parts):
@@ -123,8 +124,9 @@ def _table(
         facts["published"] = f"{schedule} {measures} {repeats}".strip()
         caveats.append(f"Published: roofbench's stored runs on the same split. {schedule}")
         notes.append(f"Of the published runs: {measures} {repeats}".strip())
+        bound |= dict.fromkeys((caveats[-1], notes[-1]), "published_")
     table = rows.results_table(title, subject, parts, body, notes)
-    return replace(table, caveats=[*caveats, *table.caveats], facts={**table.facts, **facts})
+    return replace(table, caveats=[*caveats, *table.caveats], facts={**table.facts, **facts}, bound=bound)
 
 
 def _quoted(held_out: int | None, method: str) -> Row:

@@ -116,7 +116,7 @@ def behind_best(within: Comparison, entry: Entry) -> Row:
         f"The paired difference in {value.title} from the method ranked first. "
         "The lead is clear where the interval lies above 0."
     )
-    return {Column("behind_best", "Behind best", numeric=True, meaning=meaning): cell}
+    return {Column("behind_best", "Behind best", numeric=True, meaning=meaning, higher_is_better=False): cell}
 
 
 def comparable(within: Comparison, entry: Entry | None) -> Estimate | None:

@@ -77,6 +77,8 @@ class Table:
     """Notes that even the shortest form of the table gives."""
     marks: Mapping[str, str] = field(default_factory=dict)
     """What each mark means, if a cell has it."""
+    bound: Mapping[str, str] = field(default_factory=dict)
+    """The notes and caveats that go when their columns do, each with a part of those columns' keys."""
     tall_rows: Sequence[Row] = ()
     """The same cells with the splits above each other, not side by side, for where there is little width."""
 
@@ -154,7 +156,9 @@ class Table:
             if gone:
                 marks = dict.fromkeys(joined(one.text * (one.value is None), one.note) for one in gone)
                 rows[-1][METHOD] = replace(row[METHOD], note=joined(row[METHOD].note, *marks))
-        return replace(self, rows=rows, tall_rows=())
+        keys = " ".join(column.key for column in kept)
+        notes, caveats = ([one for one in own if self.bound.get(one, "") in keys] for own in (self.notes, self.caveats))
+        return replace(self, rows=rows, tall_rows=(), notes=notes, caveats=caveats)
 
 
 def _formatted(value: float, spec: str) -> str:
