@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from statistics import multimode
 
-from roofbench.report.comparison import Comparison, experiment, grouped
+from roofbench.report.comparison import Comparison
+from roofbench.report.selection import experiment, grouped
 from roofbench.runs.records import Split
 from roofbench.runs.scored import Run
 

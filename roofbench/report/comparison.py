@@ -1,11 +1,9 @@
 """Runs that may share a column: one dataset, the same test items, and each metric measured one way."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
 from statistics import fmean
-from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -13,17 +11,14 @@ from roofbench.errors import RoofbenchError
 from roofbench.files import digest
 from roofbench.metrics import values_of
 from roofbench.metrics.metric import Value
-from roofbench.report import glossary
 from roofbench.report.bootstrap import estimate
+from roofbench.report.selection import Key, experiment, fixed_order, grouped, require_same
 from roofbench.runs.frame import scores_frame
 from roofbench.runs.records import About
 from roofbench.runs.scored import Run
 
-LEADERBOARD = "leaderboard"
-"""The name of its split."""
 STAND_INS = {"rmmd": "rmmd-exact"}
 """What ranks in place of a metric that is unfit for the shapes."""
-Key = TypeVar("Key", bound=Hashable)
 
 
 class Entry:
@@ -131,28 +126,12 @@ class Comparison:
         return list(dict.fromkeys([*self.ranked, *self.entries.values()]))
 
 
-def fixed_order(run: Run) -> tuple[bool, int, str, str, int]:
-    known, name = list(glossary.METHODS), glossary.plain_name(run)
-    place = known.index(name) if name in known else len(known)
-    return run.role == "control", place, run.method, run.split.name, run.seed
-
-
-def by_task(run: Run) -> tuple[object, ...]:
-    """The fixed order for runs of several tasks, the roofs first."""
-    return run.task != "roofs", run.task, *fixed_order(run)
-
-
 def best_first(value: Value, entries: Iterable[Entry]) -> list[Entry]:
     """Those that have the score."""
     having = (entry for entry in entries if value.name in entry.estimates)
     return sorted(
         having, key=lambda one: one.estimates[value.name].value, reverse=bool(value.higher_is_better)
     )
-
-
-def experiment(run: Run) -> str:
-    """The split's name, with the folds of a cross-validation counted as one."""
-    return "folds" if run.split.name.startswith("fold") else run.split.name
 
 
 def comparisons_by(runs: Sequence[Run], key: Callable[[Run], Key]) -> dict[Key, Comparison]:
@@ -165,41 +144,6 @@ def comparisons_by(runs: Sequence[Run], key: Callable[[Run], Key]) -> dict[Key, 
 def comparisons_by_count(runs: Sequence[Run]) -> dict[int | None, Comparison]:
     """Table 1's comparison under None, and Table 2's under the primitive count that each holds out."""
     return comparisons_by(runs, lambda run: run.split.held_out_count)
-
-
-def in_papers_tables(run: Run) -> bool:
-    return run.task == "roofs" and run.split.name != LEADERBOARD
-
-
-def in_table1(run: Run) -> bool:
-    return in_papers_tables(run) and not run.split.held_out_count
-
-
-def needed(runs: Iterable[Run], wanted: Callable[[Run], object], need: str) -> list[Run]:
-    """The runs that a table or figure has a use for; it passes over the others."""
-    if not (own := list(filter(wanted, runs))):
-        raise RoofbenchError(f"{need}, and none was given")
-    return own
-
-
-def grouped(runs: Iterable[Any], key: Callable[[Any], Key]) -> dict[Key, list[Any]]:
-    groups = defaultdict(list)
-    for run in runs:
-        groups[key(run)].append(run)
-    return dict(groups)
-
-
-def require_same(runs: Sequence[Any], what: str, key: Callable[[Any], Hashable]) -> Any:
-    """What they share. Each is a run, or a row of the scores' frame."""
-    for run in runs:
-        if key(run) != key(runs[0]):
-            raise RoofbenchError(
-                f"{runs[0].folder} and {run.folder} cannot share a column: "
-                f"they differ in {what} ({key(runs[0])} against {key(run)})"
-                + "; score the older one again"
-                * what.endswith("revision")
-            )
-    return key(runs[0]) if runs else None
 
 
 def _require_comparable(runs: Sequence[Run]) -> None:

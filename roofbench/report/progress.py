@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from roofbench.report import captions
-from roofbench.report.comparison import Comparison, Entry, experiment, in_table1, needed
+from roofbench.report.comparison import Comparison, Entry
+from roofbench.report.selection import experiment, in_table1, needed
 from roofbench.runs.scored import Run
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#56b4e9", "#cc79a7", "#d55e00", "#7b4fc9", "#8c6d31", "#17becf")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from roofbench.report.comparison import grouped
+from roofbench.report.selection import grouped
 from roofbench.roofs.surface import Shape
 from roofbench.roofs.symmetry import turned_back
 from roofbench.runs.records import About

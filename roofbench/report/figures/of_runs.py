@@ -9,9 +9,10 @@ from roofbench.choice import chosen_indices
 from roofbench.errors import RoofbenchError
 from roofbench.report import glossary
 from roofbench.report.captions import caption, credit_note, facts
-from roofbench.report.comparison import Comparison, needed, require_same
+from roofbench.report.comparison import Comparison
 from roofbench.report.figures.sheets import COLUMNS, RETRIEVAL, Retrieved, retrieval_sheet
 from roofbench.report.render import STONE, TILE, Row, sheet
+from roofbench.report.selection import needed, require_same
 from roofbench.report.shown import first_runs, nearest, stored_samples
 from roofbench.roofs.roof import Roof
 from roofbench.runs.scored import Run

@@ -13,20 +13,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from roofbench.errors import RoofbenchError
 from roofbench.report import captions, glossary
-from roofbench.report.comparison import (
-    LEADERBOARD,
-    Comparison,
-    by_task,
-    experiment,
-    grouped,
-    in_table1,
-    require_same,
-)
+from roofbench.report.comparison import Comparison
 from roofbench.report.page.curves import loss_charts, progress_chart
 from roofbench.report.page.houses import Matcher, houses_of
 from roofbench.report.page.lead import lead
 from roofbench.report.page.provenance import provenance
 from roofbench.report.progress import progress_of
+from roofbench.report.selection import LEADERBOARD, by_task, experiment, grouped, in_table1, require_same
 from roofbench.report.tables.claims import claims
 from roofbench.report.tables.floorplans import floorplans
 from roofbench.report.tables.leaderboard import footprints, leaderboard

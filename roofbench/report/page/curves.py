@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofbench.report.captions import split_name
-from roofbench.report.comparison import by_task, grouped
 from roofbench.report.progress import COLOURS, Progress
+from roofbench.report.selection import by_task, grouped
 from roofbench.runs.scored import Run
 
 MAX_POINTS = 120

@@ -8,7 +8,8 @@ import numpy as np
 from roofbench.choice import chosen_indices
 from roofbench.report import glossary
 from roofbench.report.captions import split_name
-from roofbench.report.comparison import LEADERBOARD, Entry, experiment, fixed_order, grouped
+from roofbench.report.comparison import Entry
+from roofbench.report.selection import LEADERBOARD, experiment, fixed_order, grouped
 from roofbench.report.shown import Nearest, first_runs, nearest
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.polygons import surface_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from roofbench.files import digest
 from roofbench.report import glossary
 from roofbench.report.captions import dataset_phrase, split_name
-from roofbench.report.comparison import by_task, grouped
+from roofbench.report.selection import by_task, grouped
 from roofbench.report.tables.leaderboard import schedule
 from roofbench.report.tables.rows import training
 from roofbench.report.tables.table import BLANK, METHOD, Cell, Column, Row, Table

@@ -8,7 +8,8 @@ from typing import Literal
 from roofbench.benchmarks.paper import CLAIMS, Claim
 from roofbench.report import captions
 from roofbench.report.bootstrap import Estimate, paired
-from roofbench.report.comparison import Comparison, comparisons_by_count, in_papers_tables, needed
+from roofbench.report.comparison import Comparison, comparisons_by_count
+from roofbench.report.selection import in_papers_tables, needed
 from roofbench.report.tables.table import ESSENTIAL, Cell, Column, Row, Table, joined
 from roofbench.runs.scored import Run
 

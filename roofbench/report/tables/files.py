@@ -6,7 +6,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from roofbench.files import write_text
+from roofbench.files import spreadsheet_text, write_text
 from roofbench.report.tables.table import BLANK, Cell, Column, Table, joined, one_line
 
 _LATEX_ESCAPES = str.maketrans(
@@ -87,11 +87,7 @@ def to_csv(table: Table) -> str:
 
 
 def _inert(field: float | str | None) -> float | str | None:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(field, str):
-        return field
-    text = one_line(field)
-    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
+    return spreadsheet_text(one_line(field)) if isinstance(field, str) else field
 
 
 def to_latex(table: Table, label: str = "tab:results") -> str:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from roofbench.benchmarks.floorplans import QUOTED_FID, QUOTED_GROUP
 from roofbench.data.floorplans.datasets import dropped_phrase
 from roofbench.floorplans.plan import GROUPS
-from roofbench.report.comparison import Comparison, comparisons_by, needed
+from roofbench.report.comparison import Comparison, comparisons_by
+from roofbench.report.selection import needed
 from roofbench.report.tables import rows
 from roofbench.report.tables.table import HELD_OUT, METHOD, Cell, Column, Row, Table
 from roofbench.runs.scored import Run

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from roofbench.report import captions
 from roofbench.report.bootstrap import paired
-from roofbench.report.comparison import LEADERBOARD, Comparison, Entry, needed
+from roofbench.report.comparison import Comparison, Entry
+from roofbench.report.selection import LEADERBOARD, needed
 from roofbench.report.tables import rows
 from roofbench.report.tables.table import Cell, Column, Row, Table
 from roofbench.runs.scored import Run

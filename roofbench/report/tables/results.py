@@ -6,14 +6,8 @@ from dataclasses import replace
 from roofbench.benchmarks.paper import FIGURES, PQ_NET_HELD_OUT_SHARE
 from roofbench.metrics import values_of
 from roofbench.report import captions
-from roofbench.report.comparison import (
-    Comparison,
-    comparisons_by_count,
-    grouped,
-    in_papers_tables,
-    in_table1,
-    needed,
-)
+from roofbench.report.comparison import Comparison, comparisons_by_count
+from roofbench.report.selection import grouped, in_papers_tables, in_table1, needed
 from roofbench.report.tables import rows
 from roofbench.report.tables.table import HELD_OUT, Cell, Row, Table, joined
 from roofbench.runs.scored import Run

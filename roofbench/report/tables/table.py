@@ -157,7 +157,9 @@ class Table:
                 marks = dict.fromkeys(joined(one.text * (one.value is None), one.note) for one in gone)
                 rows[-1][METHOD] = replace(row[METHOD], note=joined(row[METHOD].note, *marks))
         keys = " ".join(column.key for column in kept)
-        notes, caveats = ([one for one in own if self.bound.get(one, "") in keys] for own in (self.notes, self.caveats))
+        notes, caveats = (
+            [one for one in own if self.bound.get(one, "") in keys] for own in (self.notes, self.caveats)
+        )
         return replace(self, rows=rows, tall_rows=(), notes=notes, caveats=caveats)
 
 
