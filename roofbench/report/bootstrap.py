@@ -55,7 +55,7 @@ def paired(compare: Callable[..., float], *estimates: Estimate) -> Estimate:
 def _over_roofs(split: str, score: float, costs: list[float] | None) -> NDArray[np.float64]:
     if not costs:
         return np.full(REPLICATES, score)
-    return score + _weights(len(costs), f"roofs of {split}") @ (costs - np.mean(costs))
+    return score + _weights(len(costs), f"roofs of {split}") @ np.subtract(costs, np.mean(costs))
 
 
 def _resampled_mean(items: list[NDArray[np.float64]], what: str) -> NDArray[np.float64]:

@@ -83,9 +83,9 @@ def schedule(runs: Sequence[Run]) -> str:
         exceptions = "; ".join(f"{_labels(own)}: {own[0].training.steps:,}" for own in others)
         text += f" ({exceptions})" if others else ""
     for words, own in grouped(trained, _recipe).items():
-        others = [run for run in trained if _recipe(run) != words]
-        whom = f" for all but {_labels(others)}" if 0 < len(others) < len(own) else f" for {_labels(own)}"
-        text += f". {words}{whom * bool(others)}" * bool(words)
+        rest = [run for run in trained if _recipe(run) != words]
+        whom = f" for all but {_labels(rest)}" if 0 < len(rest) < len(own) else f" for {_labels(own)}"
+        text += f". {words}{whom * bool(rest)}" * bool(words)
     return text + "."
 
 

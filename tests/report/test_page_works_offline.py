@@ -1,4 +1,5 @@
 import io
+import json
 import shutil
 from dataclasses import replace
 
@@ -10,8 +11,9 @@ from pypdf import PdfReader
 
 from roofbench.cli import main
 from roofbench.metrics import values_of
-from roofbench.roofs.file import roofs_digest, write_roofs
+from roofbench.roofs.file import roofs_digest, write_roofs, write_shapes
 from roofbench.roofs.symmetry import turned
+from tests.metrics.support import sheared
 from tests.report.studies import REFERENCES, edit, write_run
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!--{{ 7*7 }}'
@@ -194,6 +196,18 @@ def test_samples_without_their_test_roofs_get_galleries_alone(tmp_path):
     (tmp_path / "leaderboard/test.jsonl").unlink()
     page, _ = report(tmp_path, [folder])
     assert sections(page) == ["leaderboard", "diagnostics", "galleries", "methods", "provenance"]
+
+
+def test_meshes_get_their_place_in_the_viewer(tmp_path):
+    folder = write_run(tmp_path, "mine", 6.0, delivered=8, requested=8)
+    meshes = [sheared(roof) for roof in REFERENCES[:8]]
+    write_shapes(folder / "samples.jsonl", meshes)
+    edit(folder / "scores.json", "about.samples.digest", None)
+    page, _ = report(tmp_path, [folder])
+    houses = json.loads(page.get_element_by_id("houses").text)
+    (method,) = houses["splits"][0]["methods"]
+    assert len(method["nearest"]) == 8
+    assert all(houses["meshes"][found["mesh"]]["faces"] and found["pairs"] for found in method["nearest"])
 
 
 def test_the_page_refers_to_nothing_outside_itself_and_keeps_labels_as_text(tmp_path):

@@ -12,7 +12,8 @@ _ACROSS = 8
 
 
 def import_sheet(tally: Tally) -> Figure:
-    fitted, rows = tally.examples.get("", []), []
+    fitted = tally.examples.get("", [])
+    rows: list[Row] = []
     for start in range(0, len(fitted), _ACROSS):
         rows += _rows(fitted[start : start + _ACROSS], "Source", "", "Fit", TILE, start > 0)
     for reason, count in tally.by_reason.most_common():
