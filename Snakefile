@@ -44,7 +44,7 @@ for step in RULES:
             touch("{folder}/" + step + "/{number}.done"),
         priority: int(step == "train")
         localrule: step in ("split", "summarise")
-        threads: this.jobs.threads
+        threads: this.threads
         resources:
             gpu=this.about(step, "cluster_gpus"),
             cuda_processes=this.about(step, "cuda_processes"),

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 from roofbench.benchmarks.task import target_names
@@ -16,6 +17,12 @@ _CORES_OF_A_NODE = 12
 
 class Invocation:
     def __init__(self, workflow: Any, config: Mapping[str, Any], logger: logging.Logger) -> None:
+        self._given = workflow, config, logger
+
+    @cached_property
+    def _plan(self) -> Plan:
+        """Made late, since Snakemake tells the targets only after it has read the Snakefile."""
+        workflow, config, logger = self._given
         named = workflow.dag_settings.targets if workflow.dag_settings else ()
         targets = [] if workflow.remote_exec else [one for one in target_names() if one in named]
         if not (named or workflow.remote_exec):
@@ -24,18 +31,24 @@ class Invocation:
         is_cluster = str(config.get("cluster")).lower() == "true"
         cores = _CORES_OF_A_NODE if is_cluster else workflow.resource_settings.cores or 1
         plan = _or_exit(lambda: Plan(targets, config, cores, verbose))
-        self.jobs, self.stamps_of = plan.jobs, plan.stamps_of
         self._display = Display(plan)
         if not (verbose or workflow.output_settings.dryrun or workflow.remote_exec):
             logger.addFilter(_is_for_users)
-        if targets and not self.jobs:
+        if targets and not plan.jobs:
             files = (commands.output_files(*pair)[0] for pair in plan.summaries)
             print(f"Nothing to be done. Up to date: {', '.join(map(str, files))}", file=sys.stderr)
+        return plan
+
+    def stamps_of(self, target: str) -> Callable[[Any], list[str]]:
+        return lambda wildcards: self._plan.stamps_of(target)
+
+    def threads(self, wildcards: Any) -> int:
+        return self._plan.jobs.threads
 
     def about(self, rule: str, what: str) -> Callable[[Any], Any]:
         """A function from a job's wildcards to that fact of it."""
         return lambda wildcards: getattr(
-            self.jobs[f"{wildcards.folder}/{rule}/{wildcards.number}.done"], what
+            self._plan.jobs[f"{wildcards.folder}/{rule}/{wildcards.number}.done"], what
         )
 
     def start(self) -> None:
