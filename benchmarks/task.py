@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from roofbench.data.splits import Split
     from roofbench.methods.shared.base import Model
 
-TASKS = ("roofs", "floorplans")
+TASKS = ("roofs", "floorplans", "footprints")
 """Each is a module beside this one, which sets `TASK` and imports no torch."""
 
 EVERYTHING = "all"

@@ -1,7 +1,7 @@
 """Houses as one OBJ, GLB or CityJSON file: a named, watertight object for each roof."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import cast
 
@@ -15,9 +15,20 @@ from roofbench.roofs.mesh import Solid, solid_of
 from roofbench.roofs.roof import WALL_HEIGHT, Placement, Roof
 from roofbench.roofs.surface import Shape
 
-WRITERS = {".obj": write_obj, ".glb": write_glb, ".json": write_cityjson, ".cityjson": write_cityjson}
+WRITERS: dict[str, Callable[..., None]] = {
+    ".obj": write_obj,
+    ".glb": write_glb,
+    ".json": write_cityjson,
+    ".cityjson": write_cityjson,
+}
 STREET = 4.0
 """The least gap between houses that are laid out in rows."""
+
+
+def writer_for(path: Path) -> Callable[..., None]:
+    if path.suffix.lower() not in WRITERS:
+        raise RoofbenchError(f"{path}: cannot tell the format; end the name in .obj, .glb or .city.json")
+    return WRITERS[path.suffix.lower()]
 
 
 def export(shapes: Iterable[Shape], path: Path, keep_positions: bool = False) -> None:
@@ -25,9 +36,7 @@ def export(shapes: Iterable[Shape], path: Path, keep_positions: bool = False) ->
 
     With `keep_positions` each stays at its roof's coordinates, and an imported one goes back where it stood.
     """
-    write = WRITERS.get(path.suffix.lower())
-    if write is None:
-        raise RoofbenchError(f"{path}: cannot tell the format; end the name in .obj, .glb or .city.json")
+    write = writer_for(path)
     shapes = list(shapes)
     solids = [solid_of(shape) for shape in shapes]
     if not solids:
@@ -40,7 +49,7 @@ def export(shapes: Iterable[Shape], path: Path, keep_positions: bool = False) ->
     shifts = np.zeros((len(solids), 2)) if keep_positions else _in_rows(solids)
     houses = []
     for name, shape, solid, shift in zip(
-        _unique_names([one.id for one in solids]), shapes, solids, shifts, strict=True
+        unique_names([one.id for one in solids]), shapes, solids, shifts, strict=True
     ):
         if placed and isinstance(shape, Roof) and shape.placement:
             points = _where_it_stood(shape, solid, system, None if is_city else placed[0].placement)
@@ -99,7 +108,7 @@ def _in_rows(solids: Sequence[Solid]) -> np.ndarray:
     return np.column_stack([columns, rows]) * plot + np.rint(centres[0] - centres)
 
 
-def _unique_names(ids: Sequence[str]) -> Iterator[str]:
+def unique_names(ids: Sequence[str]) -> Iterator[str]:
     """Each id as it is, or with a number where it is empty or repeats."""
     reserved, given = set(ids), {""}
     for number, name in enumerate(ids, start=1):

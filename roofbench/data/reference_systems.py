@@ -105,6 +105,11 @@ class ReferenceSystem:
         axes = np.column_stack((east, np.cross(up, east), up))
         return Frame(origin, axes / np.linalg.norm(axes, axis=0) * self.unit)
 
+    def grid_north(self, point: ArrayLike) -> float:
+        """The bearing of a grid's y axis at a point, in degrees clockwise from true north."""
+        x, y, _ = _padded(point)
+        return self._geod.inv(*self._degrees(x, y), *self._degrees(x, y + 1))[0] if self.is_projected else 0.0
+
     def _degrees(self, x: float, y: float) -> tuple[float, float]:
         if self._projection is None:
             return math.degrees(x * self.unit), math.degrees(y * self.unit)

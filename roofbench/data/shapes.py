@@ -14,7 +14,11 @@ _FIRST_ROOF = re.compile(
 
 
 def read_shapes(
-    path: Path | str, scale: float | None = None, up: str | None = None, allow_empty: bool = False
+    path: Path | str,
+    scale: float | None = None,
+    up: str | None = None,
+    allow_empty: bool = False,
+    in_place: bool = False,
 ) -> list[Shape]:
     """Roofs from a roofs file, else the surfaces of any file that `roofbench import` reads, unfitted."""
     if scale is not None and not 0 < scale < math.inf:
@@ -24,7 +28,7 @@ def read_shapes(
         return read_shapes_file(path, allow_empty)
     from roofbench.data.importing import read_surfaces
 
-    surfaces: list[Shape] = list(read_surfaces(path, scale, up))
+    surfaces: list[Shape] = list(read_surfaces(path, scale, up, in_place))
     if not surfaces and not allow_empty:
         raise RoofbenchError(f"{path}: holds no roofs")
     return surfaces

@@ -42,8 +42,12 @@ def make_split(
     folds: int = DEFAULT_FOLDS,
     train_size: int | None = None,
     test_size: int = TEST_SIZE,
+    meshes_only: bool = False,
 ) -> Split[Shape]:
-    """`name` is random, validation, leaderboard, fold1..foldK, without3 or without4."""
+    """`name` is random, validation, leaderboard, fold1..foldK, without3 or without4.
+
+    With `meshes_only`, nothing is fitted or drawn as primitives.
+    """
     if len(dataset.items) < SMALLEST_DATASET:
         raise RoofbenchError(
             f"{dataset.name}: too small to split: it has {len(dataset.items)} roofs "
@@ -61,7 +65,7 @@ def make_split(
     if name == "validation":
         test, train = take(train, min(test_size, size_of(train) // 4))
     _check_sides(dataset, name, test, train)
-    if dataset.name == "procedural":
+    if dataset.name == "procedural" and not meshes_only:
         sides = _new_draws(dataset.roofs, name, seed, members(shapes, test))
     elif name == LEADERBOARD:
         _check_spare(dataset, rest, train_size)
@@ -69,7 +73,7 @@ def make_split(
     else:  # spare roofs never have the held-out count, so they are no floor for it
         sides = members(shapes, test), [] if held_out else members(shapes, fresh)
     split = Split(name, seed, dataset, members(shapes, train), *sides)
-    if all(isinstance(shape, Roof) for shape in shapes):
+    if meshes_only or all(isinstance(shape, Roof) for shape in shapes):
         return split
     return replace(split, fits=[fit for fit in fits_of(dataset, split.train) if fit])
 

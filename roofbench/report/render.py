@@ -19,7 +19,7 @@ from matplotlib.font_manager import findfont, get_font
 
 from roofbench.files import atomic
 from roofbench.report.figures.view import Patch, view_of
-from roofbench.roofs.mesh import solid_of
+from roofbench.roofs.mesh import Solid, solid_of
 from roofbench.roofs.surface import Shape
 
 TILE, SLATE, STONE = "#d9714e", "#6a8fb8", "#a3a29c"
@@ -36,7 +36,7 @@ _MARGIN, _LABELS, _NOTE, _LEADING = 0.06, 0.92, 0.12, 0.017  # the last per poin
 
 @dataclass(frozen=True)
 class Row:
-    shapes: Sequence[Shape]
+    shapes: Sequence[Shape | Solid]
     label: str = ""
     detail: str = ""
     """Smaller, under the label."""
@@ -54,14 +54,14 @@ class Row:
 
 
 def draw_house(
-    axes: Axes, shape: Shape, box: tuple[float, float, float, float] | None = None, colour: str = TILE
+    axes: Axes, shape: Shape | Solid, box: tuple[float, float, float, float] | None = None, colour: str = TILE
 ) -> None:
     """Fit a house into the box (left, bottom, width, height) in data units, or else into the whole axes."""
     if box is None:
         box = (0.03, 0.03, 0.94, 0.94)
         axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
         axes.set_axis_off()
-    patches, shadow = view_of(solid_of(shape))
+    patches, shadow = view_of(shape if isinstance(shape, Solid) else solid_of(shape))
     if not patches:
         return
     areas = [shadow, *(patch.area for patch in patches)]

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from roofbench.roofs.plan import OUTSIDE, Plan, Point, plan_of
+from roofbench.roofs.plan import OUTSIDE, Plan, Point, plan_of, plan_of_tiling
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.surface import Shape
 
@@ -50,9 +50,12 @@ class Solid:
         return triangles, np.repeat(np.arange(len(by_face)), [len(some) for some in by_face])
 
 
-def solid_of(shape: Shape) -> Solid:
-    """The house under a roof. It has no faces if the whole roof is a sliver."""
-    plan = plan_of(surface_of(shape))
+def solid_of(shape: Shape, is_tiling: bool = False) -> Solid:
+    """The house under a roof. It has no faces if the whole roof is a sliver.
+
+    `is_tiling` says that the facets share their corners exactly, which saves most of the work.
+    """
+    plan = (plan_of_tiling if is_tiling else plan_of)(surface_of(shape))
     numbers: dict[tuple[float, float, float], int] = defaultdict(lambda: len(numbers))
 
     def on(cell: int, ring: list[Point]) -> list[int]:

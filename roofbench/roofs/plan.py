@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ OUTSIDE = -1
 _LOWEST_STEP = 4  # in resolutions, as is the next
 _WELD = 8
 _WELD_ROUNDS = 5
+_TILING_STEP = 1e-3  # metres
 
 
 class Cell(NamedTuple):
@@ -67,7 +68,11 @@ def plan_of(surface: Surface) -> Plan:
         cells = [Cell(order[tile], rings) for tile, rings in _parts(tiles)]
         footprints = [rings for _, rings in _parts(np.array([shapely.coverage_union_all(tiles)]))]
         edges = _edges(cells)
-        plan = Plan(cells, footprints, edges, _heights(cells, edges, slopes, _LOWEST_STEP * resolution))
+
+        def height(cell: int, point: Point, cells: list[Cell] = cells) -> float:
+            return slopes[cells[cell].facet].at(point)
+
+        plan = Plan(cells, footprints, edges, _heights(edges, height, _LOWEST_STEP * resolution))
         pinches = _pinches(plan)
         if not pinches:
             break
@@ -80,6 +85,31 @@ def plan_of(surface: Surface) -> Plan:
             tiles[tile] = shapely.union(tiles[tile], post)
         tiles = np.array([_without_hairlines(tile, resolution) for tile in tiles])
     return _split_at_crossings(plan, resolution)
+
+
+def plan_of_tiling(surface: Surface) -> Plan:
+    """As `plan_of`, but at once if the facets tile one piece edge to edge, and are wound as cells are."""
+    rings = [[ring.tolist() for ring in facet.rings] for facet in surface.facets]
+    heights = [{(x, y): height for ring in some for x, y, height in ring} for some in rings]
+    cells = [Cell(facet, [[(x, y) for x, y, _ in ring] for ring in some]) for facet, some in enumerate(rings)]
+    edges = _edges(cells)
+    border = [edge for edge in edges if edge[::-1] not in edges]
+    following, outlines = dict(border), []
+    while len(following) + sum(map(len, outlines)) == len(border) and following:
+        outlines.append([min(following)])
+        while (point := following.pop(outlines[-1][-1], None)) in following:
+            outlines[-1].append(point)
+    areas = [sum((a[0] - b[0]) * (a[1] + b[1]) for a, b in _sides(ring)) for ring in outlines]
+    plan = Plan(
+        cells, [outlines], edges, _heights(edges, lambda cell, point: heights[cell][point], _TILING_STEP)
+    )
+    # The outline holds the least corner, so it comes first.
+    is_one_piece = areas and areas[0] > 0 and all(area < 0 for area in areas[1:]) and not following
+    return (
+        _split_at_crossings(plan, _TILING_STEP / _LOWEST_STEP)
+        if is_one_piece and not _pinches(plan)
+        else plan_of(surface)
+    )
 
 
 def _tiled(polygons: np.ndarray, resolution: float) -> np.ndarray:
@@ -132,11 +162,11 @@ def _edges(cells: list[Cell]) -> dict[tuple[Point, Point], int]:
 
 
 def _heights(
-    cells: list[Cell], edges: dict[tuple[Point, Point], int], slopes: list[_Slope], lowest_step: float
+    edges: dict[tuple[Point, Point], int], height_of: Callable[[int, Point], float], lowest_step: float
 ) -> dict[Point, dict[int, float]]:
     heights: dict[Point, dict[int, float]] = defaultdict(dict)
     for (start, end), cell in edges.items():
-        heights[start][cell] = slopes[cells[cell].facet].at(start)
+        heights[start][cell] = height_of(cell, start)
         if (end, start) not in edges:
             heights[start][OUTSIDE] = heights[end][OUTSIDE] = -WALL_HEIGHT
     for by_cell in heights.values():

@@ -10,7 +10,9 @@ from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.roofs.surface import Surface
 
 
-def read_surfaces(path: Path | str, scale: float | None = None, up: str | None = None) -> Iterator[Surface]:
+def read_surfaces(
+    path: Path | str, scale: float | None = None, up: str | None = None, in_place: bool = False
+) -> Iterator[Surface]:
     """Each building's roof, unfitted. Buildings and files that cannot be used are named on standard error."""
     from roofbench.data.importing.building import NOT_READ, Building, Rejected, note, nothing_usable
     from roofbench.data.importing.read.reading import read_buildings
@@ -19,7 +21,7 @@ def read_surfaces(path: Path | str, scale: float | None = None, up: str | None =
 
     used, skipped = 0, []
     for building in read_buildings(Path(path), scale, up):
-        shape = roof_surface(building) if isinstance(building, Building) else building
+        shape = roof_surface(building, in_place) if isinstance(building, Building) else building
         if not isinstance(shape, Rejected):
             used += 1
             yield surface_of(shape)
@@ -36,7 +38,11 @@ def read_surfaces(path: Path | str, scale: float | None = None, up: str | None =
 
 
 def surface_of_mesh(
-    id: str, vertices: ArrayLike, faces: np.ndarray | Sequence[Sequence[int]], up: str = "z"
+    id: str,
+    vertices: ArrayLike,
+    faces: np.ndarray | Sequence[Sequence[int]],
+    up: str = "z",
+    in_place: bool = False,
 ) -> Surface:
     """The roof of one house in memory, as `read_surfaces` would give it. Faces list vertex numbers from 0."""
     from roofbench.data.importing.building import Rejected
@@ -56,7 +62,7 @@ def surface_of_mesh(
     except (RoofbenchError, TypeError, ValueError) as error:
         raise RoofbenchError(f"the mesh {id[:80]!r}: {error}") from error
     building = building_of(id, "", upright(polygons, up))
-    surface = building if isinstance(building, Rejected) else roof_surface(building)
+    surface = building if isinstance(building, Rejected) else roof_surface(building, in_place)
     if isinstance(surface, Rejected):
         raise RoofbenchError(f"the mesh {id[:80]!r}: {surface.detail}")
     return surface

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from roofbench.report.render import SLATE, STONE, Row, sheet
 from roofbench.report.shown import Nearest
+from roofbench.roofs.mesh import Solid
 from roofbench.roofs.surface import Shape
 
 COLUMNS = 8
@@ -21,7 +22,7 @@ Retrieved = tuple[Row, Sequence[Nearest]]
 """A method's label and look, and its nearest sample to each query."""
 
 
-def roof_sheet(shapes: Sequence[Shape], caption: str, bare: bool = False) -> Figure:
+def roof_sheet(shapes: Sequence[Shape | Solid], caption: str, bare: bool = False) -> Figure:
     bands = (shapes[start : start + COLUMNS] for start in range(0, len(shapes), COLUMNS))
     rows = [Row(band, notes=[] if bare else [shape.id for shape in band]) for band in bands]
     return sheet(rows, caption, columns=min(max(len(shapes), 3), COLUMNS), bare=bare)

@@ -36,9 +36,16 @@ class Posed(NamedTuple):
         return Placement((east, north, up), rotation, height, building.system, building.north_first)
 
 
-def roof_surface(building: Building) -> Surface | Rejected:
+def roof_surface(building: Building, in_place: bool = False) -> Surface | Rejected:
+    """Centred and turned to its own axes or, `in_place`, at its file's coordinates with y negated."""
     posed = posed_surface(building)
-    return posed if isinstance(posed, Rejected) else posed.surface
+    if isinstance(posed, Rejected) or not in_place:
+        return posed if isinstance(posed, Rejected) else posed.surface
+    back, shift = _turn(-posed.angle), building.frame.origin @ building.frame.axes * (1, -1, 0)
+    facets = (
+        tuple((ring + posed.origin) @ back + shift for ring in one.rings) for one in posed.surface.facets
+    )
+    return Surface(building.id, tuple(map(Facet, facets)), posed.surface.warp)
 
 
 def posed_surface(building: Building) -> Posed | Rejected:
