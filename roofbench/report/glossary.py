@@ -23,7 +23,7 @@ METHODS = {
 """In the order in which unranked rows and controls stand."""
 
 _MARKS = {
-    "control": "A yardstick that learns nothing. It is never ranked.",
+    "control": "A yardstick that needs no training. It is never ranked.",
     "undertrained": "On a shortened schedule and no better than the shuffled control, so not ranked. "
     "It says nothing about the method.",
     "below shuffled": "No better than the shuffled control, on the metric that ranks.",

@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
 from roofbench.cli import main
+from roofbench.files import write_record
 from roofbench.metrics import values_of
 from roofbench.roofs.file import roofs_digest, write_roofs, write_shapes
 from roofbench.roofs.symmetry import turned
@@ -208,6 +209,29 @@ def test_meshes_get_their_place_in_the_viewer(tmp_path):
     (method,) = houses["splits"][0]["methods"]
     assert len(method["nearest"]) == 8
     assert all(houses["meshes"][found["mesh"]]["faces"] and found["pairs"] for found in method["nearest"])
+
+
+def test_footprints_rank_by_the_higher_score_and_are_set_against_the_best_control(tmp_path):
+    folders = []
+    for method, role, f1 in (("a", "extra", 0.6), ("b", "extra", 0.8), ("skeleton", "control", 0.9)):
+        folders.append(folder := write_run(tmp_path, method, 0, split="fold1", task="footprints", role=role))
+        write_record(
+            folder / "scores.json", {"facet-f1": f1, "about": {"facet-f1": {"per_reference": [f1] * 8}}}
+        )
+        (folder / "samples.jsonl").unlink()
+    page, _ = report(tmp_path, folders)
+    rows = [
+        [cell.xpath(".//text()")[0] for cell in row[:4]]
+        for row in page.xpath("//*[@id='footprints']//tbody/tr")
+    ]
+    assert rows == [
+        ["B", "1", "0.800", "-"],
+        ["A", "2", "0.600", "+0.200"],
+        ["Skeleton", "control", "0.900", "-0.100"],
+    ]
+    assert "Skeleton, the best control, scores 0.900, which is clearly better" in page.xpath(
+        "string(//header)"
+    )
 
 
 def test_the_page_refers_to_nothing_outside_itself_and_keeps_labels_as_text(tmp_path):

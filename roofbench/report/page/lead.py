@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from roofbench.report import captions
-from roofbench.report.comparison import Comparison, Entry
+from roofbench.report.comparison import Comparison, Entry, best_first
 from roofbench.report.tables import rows
 from roofbench.report.tables.table import Table
 
@@ -31,9 +31,9 @@ def lead(within: Comparison, claims: Table | None) -> Lead:
         direction = "higher" if value.higher_is_better else "lower"
         shows = f"{first.label} scores {_score(within, first)}"
         shows += f" by {value.title} ({direction} is better; {where})."
-        shows += "".join(
-            _against(within, first, other) for other in [*others[:1], within.entries.get("replay")]
-        )
+        controls = best_first(value, (one for one in within.entries.values() if one.role == "control"))
+        yardstick = [within.entries["replay"]] if "replay" in within.entries else controls[:1]
+        shows += "".join(_against(within, first, other) for other in [*others[:1], *yardstick])
     return Lead(heading, shows, " ".join(_limits(within, claims)))
 
 
@@ -41,11 +41,12 @@ def _score(within: Comparison, entry: Entry) -> str:
     return format(entry.estimates[within.ranking.name].value, within.ranking.format)
 
 
-def _against(within: Comparison, first: Entry, other: Entry | None) -> str:
+def _against(within: Comparison, first: Entry, other: Entry) -> str:
     ours, theirs = rows.comparable(within, first), rows.comparable(within, other)
-    if not (other and ours and theirs):
+    if not (ours and theirs):
         return ""
-    who = "Merely copying the training set" if other.role == "control" else f"{other.label}, ranked next,"
+    who = f"{other.label}, {'the best control' if other.role == 'control' else 'ranked next'},"
+    who = "Merely copying the training set" if other.method == "replay" else who
     pair = (ours, theirs) if within.ranking.higher_is_better else (theirs, ours)
     if not (interval := rows.difference(within.ranking, *pair).interval):
         return f" {who} scores {_score(within, other)}."

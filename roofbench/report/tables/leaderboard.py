@@ -83,9 +83,20 @@ def _against_controls(within: Comparison, entry: Entry) -> Row:
         closed = Cell.number(found.value, ".0%", found.interval if own not in (replay, floor) else None)
     return {
         Column(
-            "against_replay", "Against replay", True, meaning=AGAINST_REPLAY, higher_is_better=False
+            "against_replay",
+            "Against replay",
+            True,
+            meaning=AGAINST_REPLAY,
+            higher_is_better=False,
+            needs_interval=True,
         ): against,
         Column(
-            "gap_closed", "Gap closed", True, meaning=GAP_CLOSED, higher_is_better=True, importance=2
+            "gap_closed",
+            "Gap closed",
+            True,
+            meaning=GAP_CLOSED,
+            higher_is_better=True,
+            importance=2,
+            needs_interval=True,
         ): closed,
     }

@@ -106,7 +106,7 @@ def column_of(value: Value, importance: int = 1) -> Column:
 
 
 def behind_best(within: Comparison, entry: Entry) -> Row:
-    if len(within.ranked) < 2:
+    if not within.ranked or len(within.entries) < 2:
         return {}
     value, cell = within.ranking, Cell()
     if entry is not within.ranked[0] and (own := comparable(within, entry)):
@@ -116,7 +116,16 @@ def behind_best(within: Comparison, entry: Entry) -> Row:
         f"The paired difference in {value.title} from the method ranked first. "
         "The lead is clear where the interval lies above 0."
     )
-    return {Column("behind_best", "Behind best", numeric=True, meaning=meaning, higher_is_better=False): cell}
+    return {
+        Column(
+            "behind_best",
+            "Behind best",
+            numeric=True,
+            meaning=meaning,
+            higher_is_better=False,
+            needs_interval=True,
+        ): cell
+    }
 
 
 def comparable(within: Comparison, entry: Entry | None) -> Estimate | None:

@@ -50,6 +50,8 @@ class Column:
     higher_is_better: bool | None = None
     importance: int = 1
     """A terminal leaves out the least important columns first, and never those of `ESSENTIAL`."""
+    needs_interval: bool = False
+    """Whether even the terminal's short form gives it, as it does for an essential column."""
 
     @property
     def is_rank(self) -> bool:

@@ -18,9 +18,9 @@ SHORT_WIDTH = 100
 def in_short(table: Table, width: int = SHORT_WIDTH) -> str:
     """One block. It leaves out the least important columns until it fits, and says which."""
     table, left_out = table.tall, []
+    plain = [one for one in table.columns if one.importance < ESSENTIAL and not one.needs_interval]
     rows = [
-        {one: replace(row[one], interval_text="") if one.group else row[one] for one in row}
-        for row in table.rows
+        row | {one: replace(row[one], interval_text="") for one in plain if one in row} for row in table.rows
     ]
     table = replace(table, rows=rows)
     columns = table.columns
