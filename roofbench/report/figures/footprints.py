@@ -6,8 +6,9 @@ from matplotlib.figure import Figure
 
 from roofbench.choice import chosen_indices
 from roofbench.report import captions
-from roofbench.report.comparison import Comparison, needed
+from roofbench.report.comparison import Comparison
 from roofbench.report.render import SLATE, STONE, TILE, Row, sheet
+from roofbench.report.selection import needed
 from roofbench.roofs.surface import Surface
 from roofbench.runs.scored import Run
 
