@@ -96,22 +96,36 @@ def sample_diagram(run: Path, path: Path, number: int, seed: int, device: str, o
             f"{out}: --out names the layouts file, such as layouts.jsonl; the picture goes beside it"
         )
 
-    from roofbench.methods.shared.device import choose_device
+    import torch
+
+    from roofbench.floorplans.best import best_layouts
+    from roofbench.methods.shared.device import Random, choose_device
     from roofbench.runs.records import finished_run
     from roofbench.runs.train import load_model
 
     if (record := finished_run(run)).task != study.TASK.name:
         raise RoofbenchError(f"{run}: holds a run of {record.method[:80]}, which does not draw floorplans")
     chosen = choose_device(device)
-    layouts = study.layouts_for(load_model(run, chosen), [diagram], number, seed, chosen.type)
+    method, random = load_model(run, chosen), Random(seed, chosen)
+    with torch.inference_mode():
+        layouts, drawn = best_layouts(diagram, lambda count: method.draw([diagram] * count, random), number)
+    if not layouts:
+        raise RoofbenchError(
+            f"{path}: none of the {drawn:,} layouts that {run} drew has every room; "
+            "train it for longer, or on plans more like this one"
+        )
     write_plans(out, layouts)
-    click.echo(f"{out}: {number:,} layouts", err=True)
+    click.echo(
+        f"{out}: {len(layouts):,} of {number:,} layouts, each with every room; the best of {drawn:,} drawn",
+        err=True,
+    )
 
     from roofbench.report.figures.layouts import diagram_sheet
 
     shown = layouts[:_MOST_PICTURED]
     caption = (
-        f"The first {len(shown)} of {number:,} layouts (seed {seed}). "
+        f"The best {len(shown)} of {drawn:,} layouts drawn (seed {seed}); those that lack the fewest "
+        "of the diagram's edges come first. "
         "Under each is the number of room pairs whose adjacency is not the diagram's."
     )
     _figures.write(diagram_sheet(diagram, shown, caption), picture)

@@ -52,14 +52,17 @@ def command(
 ) -> None:
     """Draw roofs from the trained RUN folder or, if it is a floorplan run, layouts of a diagram.
 
-    RUN may also name a method with published weights, such as roof-flow, trained on synthetic roofs.
+    RUN may also name a method with published weights, trained on synthetic data: roof-flow or roof-gan,
+    or house-gan with --diagram. Every layout of a diagram has all its rooms, and the best come first.
     """
     from roofbench.benchmarks.task import task_named
     from roofbench.runs import layout
     from roofbench.runs.records import finished_run
     from roofbench.runs.sample import draw, is_drawn
 
-    run = run if run.exists() else published_runs().get(str(run), run)
+    of_roofs, of_plans = published_runs(), published_runs("floorplans/groupD")
+    published = of_roofs | of_plans if diagram else of_plans | of_roofs
+    run = run if run.exists() else published.get(str(run), run)
     task = task_named(finished_run(run).task)
     number = number or task.budget("paper").samples
     spare(

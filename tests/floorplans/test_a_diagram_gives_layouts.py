@@ -6,8 +6,11 @@ import pytest
 from PIL import Image
 
 from roofbench.benchmarks.floorplans import layouts_for
+from roofbench.floorplans.best import MOST_ROUNDS, best_layouts, faults
 from roofbench.floorplans.diagram_file import read_diagram
 from roofbench.floorplans.file import read_plans, write_plans
+from roofbench.floorplans.plan import Plan
+from roofbench.methods.floorplans.house_gan import HouseGan
 from roofbench.runs.train import load_model
 from tests.floorplans.support import PLANS, roofbench
 
@@ -33,17 +36,36 @@ def written(tmp_path, value):
     return tmp_path / "flat.json"
 
 
-def test_sample_writes_layouts_and_a_picture(runs, tmp_path):
-    out = tmp_path / "layouts.jsonl"
-    assert (
-        roofbench("sample", runs / "house-gan", "--diagram", written(tmp_path, FLAT), "--out", out).exit_code
-        == 0
-    )
-    assert [(one.id, one.types) for one in read_plans(out, layouts=True)] == [("flat", (0, 7, 3))] * 10
+def test_sample_writes_whole_layouts_best_first_and_a_picture(tmp_path):
+    out, flat = tmp_path / "layouts.jsonl", written(tmp_path, FLAT)
+    assert roofbench("sample", "house-gan", "--diagram", flat, "--out", out).exit_code == 0
+    layouts = read_plans(out, layouts=True)
+    assert all(all(one.boxes) for one in layouts)
+    assert [(one.id, one.types) for one in layouts] == [("flat", (0, 7, 3))] * 10
+    found = [faults(read_diagram(flat), one) for one in layouts]
+    assert found == sorted(found) and found[0][0] == 0
     with Image.open(tmp_path / "layouts.png") as picture:
         assert (0, 128, 0) in {
             colour for _, colour in picture.convert("RGB").getcolors(2**24)
         }  # the corridor
+
+
+def test_the_best_layouts_have_every_room_then_the_right_neighbours_then_little_overlap():
+    right, overlapping, apart, lacking = (
+        Plan("two", (0, 3), ((0, 0, 40, 40), box))
+        for box in ((40, 0, 60, 20), (30, 0, 50, 20), (90, 0, 99, 20), None)
+    )
+    diagram, drawn = right.diagram(), [lacking, apart, overlapping, right, right]
+    assert best_layouts(diagram, lambda _: drawn, 3) == ([right, overlapping, apart], 5)
+    assert best_layouts(diagram, lambda _: [lacking, apart], 2) == ([apart], 2 * MOST_ROUNDS)
+
+
+def test_a_run_that_never_draws_every_room_says_so_and_writes_nothing(runs, tmp_path, monkeypatch):
+    monkeypatch.setattr(HouseGan, "draw", lambda *_: [Plan("flat", (0, 7, 3), (None,) * 3)])
+    out = tmp_path / "out"
+    result = roofbench("sample", runs / "house-gan", "--diagram", written(tmp_path, FLAT), "--out", out)
+    assert result.exit_code == 1 and "flat.json: none of the 10 layouts" in result.output
+    assert not out.exists()
 
 
 def test_the_control_takes_training_rooms_of_the_same_type_by_its_seed(runs):
