@@ -38,6 +38,7 @@ def footprints(given: Sequence[Run], seed: int = 0, bare: bool = False) -> Figur
             rows.append(Row(shapes, run.label, notes=notes, colour=STONE if run.role == "control" else TILE))
     caption = (
         f"Dataset: {captions.dataset_phrase(runs[0])}. {captions.schedule(runs)} Test roofs of "
-        f"{within.split.name} drawn at random (seed {seed}), with first answers and their facet F1."
+        f"{captions.split_name(within.split)} drawn at random (seed {seed}), "
+        "with first answers and their facet F1."
     )
     return sheet(rows, " ".join([caption, *captions.credit_note(runs[0])]), COLUMNS, bare)

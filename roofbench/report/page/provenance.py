@@ -42,7 +42,7 @@ def _row(run: Run, settings: str) -> Row:
         Column("settings", "Settings", numeric=True): Cell(settings),
         Column("samples", "Samples", numeric=True): Cell.number(run.sampling.delivered, ","),
         **training([run]),
-        Column("hardware", "Hardware"): Cell(made.hardware or BLANK),
+        Column("hardware", "Hardware", prose=True): Cell(made.hardware or BLANK),
         Column("commit", "Commit"): Cell(made.commit or BLANK),
         Column("digest", "Run digest"): Cell(made.digest or BLANK),
     }
