@@ -68,18 +68,12 @@ class RoofFlow(Method):
 
         def rate(progress: Tensor) -> Tensor:
             """Warm up, hold, and fall to 0."""
-            return settings.rate * (progress / _WARM_UP + 0.01).minimum((1 - progress) / _COOLING).clamp(
-                max=1
-            )
+            share = (progress / _WARM_UP + 0.01).minimum((1 - progress) / _COOLING)
+            return settings.rate * share.clamp(max=1)
 
         # Always fp32: bf16 is too coarse for the sides, and a network this small gains nothing from it.
-        optimiser = Muon(
-            self.velocity,
-            self.velocity.hidden_matrices(),
-            settings.rate,
-            settings.average,
-            settings.weight_decay,
-        )
+        matrices = self.velocity.hidden_matrices()
+        optimiser = Muon(self.velocity, matrices, settings.rate, settings.average, settings.weight_decay)
         yield Descent("flow", settings.steps, optimiser, losses, rate)
 
     def draw(self, counts: Sequence[int], random: Random) -> list[Sequence[Primitive]]:
