@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,6 +12,7 @@ from roofbench.errors import RoofbenchError
 from roofbench.files import atomic
 
 MAX_LINE = 2**20
+_ARRAY_OF_ITEMS = re.compile(r"\s*\[\s*(\{|$)")
 
 Item = TypeVar("Item")
 
@@ -63,6 +65,11 @@ _DECODER = json.JSONDecoder(object_pairs_hook=lower_keys)
 
 
 def _decoded(line: str, noun: str) -> Any:
+    if _ARRAY_OF_ITEMS.match(line):
+        raise RoofbenchError(
+            f"a JSON array, but a {noun}s file is JSON Lines: one {noun} a line, with no brackets or commas "
+            "around them (jq -c '.[]' converts it)"
+        )
     if len(line) > MAX_LINE:
         raise RoofbenchError(f"longer than the limit of {MAX_LINE:,} characters")
     try:

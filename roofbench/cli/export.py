@@ -21,9 +21,11 @@ def command(roofs: Path, out: Path, keep_positions: bool) -> None:
     from tqdm import tqdm
 
     from roofbench.data.export import export
+    from roofbench.data.shapes import refuse_radians
     from roofbench.roofs.file import read_roofs
 
     shapes = read_roofs(roofs)
+    refuse_radians(shapes, roofs)
     spare([roofs], out)
     export(tqdm(shapes, unit="roof", leave=False, disable=None), out, keep_positions)
     click.echo(f"Wrote {len(shapes):,} {'house' if len(shapes) == 1 else 'houses'} to {out}", err=True)

@@ -48,6 +48,12 @@ def test_a_table_of_objects_is_read_by_rows(tmp_path, order):
     assert read_lifull(tmp_path / "plans.npy") == ([EXPECTED, Plan("plan-1", (0,), ((0, 0, 5, 5),))], {})
 
 
+@pytest.mark.parametrize("box", [[150, 10, 150, 80], [10, 80, 90, 80]])
+def test_a_room_of_no_area_goes_and_its_plan_stays(tmp_path, box):
+    np.save(tmp_path / "plans.npy", objects([[[6, *TYPES], [np.array(box), *BOXES]]]))
+    assert read_lifull(tmp_path / "plans.npy") == ([EXPECTED], {})
+
+
 def test_malformed_plans_are_dropped_and_counted_and_the_rest_centred(tmp_path, capsys):
     faulty = [
         *([[code], BOXES[:1]] for code in (0, 11, 2.5, np.nan, "2")),

@@ -4,10 +4,12 @@ import json
 import math
 
 import numpy as np
+import pyproj
 import shapely
 from click.testing import CliRunner
 
 from roofbench.cli import main
+from roofbench.data.importing import read_surfaces
 from roofbench.roofs.polygons import surface_of
 from roofbench.roofs.roof import Primitive, Roof
 
@@ -15,6 +17,60 @@ ELL = Roof("ell", (Primitive("x", (0, 16), (0, 9), 38, 38), Primitive("y", (3, 9
 GABLE = Roof("gable", (Primitive("x", (0, 12), (0, 8), 40),))
 HEADER = {"type": "CityJSON", "version": "2.0", "CityObjects": {}, "vertices": []}
 HEADER["transform"] = {"scale": [0.001] * 3, "translate": [0, 0, 0]}
+
+
+PLACES = {
+    "EPSG:2263": (-73.98, 40.75),
+    "EPSG:3857": (4.4, 52.0),
+    "EPSG:3035": (-9.1, 38.7),
+    "EPSG:25832": (7.0, 51.0),
+    "EPSG:6697": (139.7, 35.7),
+    "EPSG:4979": (-58.4, -34.6),
+    "EPSG:4978": (8.5, 47.4),
+}
+
+
+def on_map(points, code):
+    """Metres east, north and up in the system's coordinates, east first, by PROJ's own pipelines."""
+    longitude, latitude = PLACES[code]
+    local = pyproj.Proj(proj="aeqd", lon_0=longitude, lat_0=latitude, ellps="WGS84")
+    degrees = local(*points[:, :2].T, inverse=True)
+    if code == "EPSG:6697":
+        return np.column_stack((*degrees, points[:, 2]))
+    onto = pyproj.Transformer.from_crs("EPSG:4979", code, always_xy=True)
+    mapped = np.column_stack(onto.transform(*degrees, points[:, 2]))
+    return mapped / (1, 1, 1200 / 3937 if code == "EPSG:2263" else 1)
+
+
+TO_UP = {
+    "z": np.eye(3),
+    "y": [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
+    "x": [[0, 1, 0], [0, 0, 1], [1, 0, 0]],
+    "-z": [[1, 0, 0], [0, -1, 0], [0, 0, -1]],
+    "-y": [[1, 0, 0], [0, 0, 1], [0, -1, 0]],
+}
+
+
+def only(path, **options):
+    (surface,) = read_surfaces(path, **options)
+    return surface
+
+
+def area_of(surface):
+    return sum(shapely.Polygon(facet.rings[0], facet.rings[1:]).area for facet in surface.facets)
+
+
+def mapped(rings, code, north_first=False):
+    """Each wound anticlockwise as seen from above, as in a city model."""
+    wound = (ring if shapely.LinearRing(ring).is_ccw else ring[::-1] for ring in rings)
+    return [on_map(ring, code)[:, [1, 0, 2] if north_first else [0, 1, 2]] for ring in wound]
+
+
+def box(low, high):
+    """Its top, its bottom, and then its walls."""
+    (a, b, c), (x, y, z) = low, high
+    top, bottom = (np.array([(a, b, at), (x, b, at), (x, y, at), (a, y, at)], dtype=float) for at in (z, c))
+    return [top, bottom, *(np.array([top[i - 1], top[i], bottom[i], bottom[i - 1]]) for i in range(4))]
 
 
 def roof_rings(roof=ELL, turn=0.0, at=(0, 0, 0)):
@@ -71,7 +127,7 @@ def sequence(*features):
 
 
 def gml_polygons(rings):
-    lists = (" ".join(f"{value:.8f}" for value in np.vstack((ring, ring[0])).flat) for ring in rings)
+    lists = (" ".join(f"{value:.11f}" for value in np.vstack((ring, ring[0])).flat) for ring in rings)
     members = (
         "<gml:surfaceMember><gml:Polygon><gml:exterior><gml:LinearRing>"
         f"<gml:posList>{one}</gml:posList></gml:LinearRing></gml:exterior></gml:Polygon></gml:surfaceMember>"
@@ -95,6 +151,33 @@ def citygml(*contents, version="2.0"):
         f'xmlns:b="http://www.opengis.net/citygml/building/{version}" '
         f'xmlns:xlink="http://www.w3.org/1999/xlink">\n{members}</CityModel>\n'
     )
+
+
+def marked_citygml(levels, system=""):
+    """`levels` has for each level of detail the rings of each kind of surface; None is no kind."""
+    content = "".join(
+        f"<b:boundedBy><b:{kind}>{gml_surfaces(rings, lod)}</b:{kind}></b:boundedBy>"
+        if kind
+        else gml_surfaces(rings, lod)
+        for lod, kinds in levels.items()
+        for kind, rings in kinds.items()
+    )
+    return citygml(content).replace(
+        "\n", f'<gml:boundedBy><gml:Envelope srsName="{system}"/></gml:boundedBy>', 1
+    )
+
+
+def marked_cityjson(levels, system=""):
+    points, geometries = [], []
+    for lod, kinds in levels.items():
+        rings = [ring for some in kinds.values() for ring in some]
+        values = [index if kind else None for index, kind in enumerate(kinds) for _ in kinds[kind]]
+        semantics = {"surfaces": [{"type": kind} for kind in kinds], "values": values}
+        geometries.append(geometry(rings, lod, len(points)) | {"semantics": semantics})
+        points += np.vstack(rings).tolist()
+    objects = {"house": {"type": "Building", "geometry": geometries}}
+    model = {"type": "CityJSON", "metadata": {"referenceSystem": system}, "CityObjects": objects}
+    return json.dumps(model | {"vertices": points})
 
 
 def saved(path, content):

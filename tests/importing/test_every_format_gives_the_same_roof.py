@@ -11,21 +11,19 @@ from roofbench.data.importing import read_surfaces
 from roofbench.data.importing.read.reading import read_buildings
 from roofbench.roofs.roof import Primitive, Roof
 from tests.importing import houses
-from tests.importing.houses import ELL, GABLE, assert_same_surface, closed, obj, roof_rings, saved
+from tests.importing.houses import (
+    ELL,
+    GABLE,
+    TO_UP,
+    assert_same_surface,
+    closed,
+    obj,
+    only,
+    roof_rings,
+    saved,
+)
 
 FAR = (280_000, 5_657_000, 40)
-TO_UP = {
-    "z": np.eye(3),
-    "y": [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
-    "x": [[0, 1, 0], [0, 0, 1], [1, 0, 0]],
-    "-z": [[1, 0, 0], [0, -1, 0], [0, 0, -1]],
-    "-y": [[1, 0, 0], [0, 0, 1], [0, -1, 0]],
-}
-
-
-def only(path, **options):
-    (surface,) = read_surfaces(path, **options)
-    return surface
 
 
 @pytest.mark.parametrize("roof", [ELL, GABLE, Roof("low", (Primitive("y", (0, 9), (0, 14), 12, 12),))])

@@ -1,32 +1,11 @@
 import numpy as np
-import pyproj
 import pytest
 
 from roofbench.data.reference_systems import reference_system
 from roofbench.errors import RoofbenchError
+from tests.importing.houses import PLACES, on_map
 
 METRES = np.array([(0, 0, 0), (12, 0, 0), (12, 8, 3), (0, 8, 6)], dtype=float)
-PLACES = {
-    "EPSG:2263": (-73.98, 40.75),
-    "EPSG:3857": (4.4, 52.0),
-    "EPSG:3035": (-9.1, 38.7),
-    "EPSG:25832": (7.0, 51.0),
-    "EPSG:6697": (139.7, 35.7),
-    "EPSG:4979": (-58.4, -34.6),
-    "EPSG:4978": (8.5, 47.4),
-}
-
-
-def on_map(points, code):
-    """Metres east, north and up in the system's coordinates, east first, by PROJ's own pipelines."""
-    longitude, latitude = PLACES[code]
-    local = pyproj.Proj(proj="aeqd", lon_0=longitude, lat_0=latitude, ellps="WGS84")
-    degrees = local(*points[:, :2].T, inverse=True)
-    if code == "EPSG:6697":
-        return np.column_stack((*degrees, points[:, 2]))
-    onto = pyproj.Transformer.from_crs("EPSG:4979", code, always_xy=True)
-    mapped = np.column_stack(onto.transform(*degrees, points[:, 2]))
-    return mapped / (1, 1, 1200 / 3937 if code == "EPSG:2263" else 1)
 
 
 @pytest.mark.parametrize("code", PLACES)

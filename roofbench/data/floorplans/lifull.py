@@ -60,9 +60,15 @@ def _plan(name: str, entry: Any) -> Plan:
     if not all(type(code) in (int, float) and code in range(1, len(ROOM_TYPES) + 1) for code in types):
         raise RoofbenchError(f"an unknown room type (not 1 to {len(ROOM_TYPES)})")
     boxes = [box and tuple(_listed(box, 4, "numbers in a box")) for box in boxes]
-    if not all(map(is_box, boxes)):
+    # As in House-GAN's loader, a room of no width or depth goes and its plan stays.
+    rooms = [(int(code) - 1, box) for code, box in zip(types, boxes, strict=True) if not _has_no_area(box)]
+    if not rooms or not all(is_box(box) for _, box in rooms):
         raise RoofbenchError("a box that is absent, empty or off the canvas")
-    return Plan(name, tuple(int(code) - 1 for code in types), tuple(boxes))
+    return Plan(name, *zip(*rooms, strict=True))
+
+
+def _has_no_area(box: Any) -> bool:
+    return bool(box) and len(box) == 4 and (box[2] <= box[0] or box[3] <= box[1])
 
 
 def _listed(value: Any, most: int, what: str) -> list[Any]:

@@ -74,6 +74,9 @@ def _visible(plans: Plans, planes: Floats) -> Plans:
     covers: dict[int, list[shapely.Geometry]] = {}
     is_real = _is_real(overlaps)
     for overlap, a, b in zip(overlaps[is_real], first[pair[is_real]], second[pair[is_real]], strict=True):
+        # Where two edges all but coincide, GEOS can give a whole facet as its overlap with its neighbour.
+        if not shapely.intersects(plans[[a, b]], overlap.point_on_surface()).all():
+            continue
         b_higher = _where_positive(overlap, planes[b] - planes[a])
         covers.setdefault(a, []).append(b_higher)
         covers.setdefault(b, []).append(overlap.difference(b_higher))

@@ -17,7 +17,7 @@ from roofbench.data.importing.faces import BrokenBuildingError, Faces
 from roofbench.data.importing.read.archives import Member
 from roofbench.data.importing.read.ground import find_roof
 from roofbench.data.importing.read.mesh_files import read_mesh_file
-from roofbench.data.importing.read.touching import houses_of, joined_at_corners, pieces_of
+from roofbench.data.importing.read.touching import LOW, houses_of, joined_at_corners, pieces_of
 from roofbench.data.importing.read.up_axis import find_up, upright
 from roofbench.data.reference_systems import Frame
 
@@ -71,6 +71,7 @@ def read_mesh(
         yield building_of(f"{stem}-{number}" if len(pieces) > 1 else stem, place, piece, scale)
 
 
+@np.errstate(all="ignore")
 def building_of(name: str, place: str, faces: Faces, scale: float = 1.0) -> Building | Rejected:
     """From upright faces in metres."""
     origin = faces.points[0]
@@ -119,6 +120,7 @@ def _roles(parts: list[Faces]) -> tuple[list[bool], list[bool]]:
         return [False] * len(parts), [False] * len(parts)
     areas = whole.normals[:, 2]
     has_roof = np.bincount(owner, is_roof) > 0
-    return has_roof.tolist(), (
-        ~has_roof & (np.bincount(owner, areas) > _SITE * areas[is_roof].sum())
-    ).tolist()
+    tops = np.array([part.points[:, 2].max() for part in parts])
+    is_low = tops.max() - tops > (1 - LOW) * np.ptp(whole.points[:, 2])
+    is_wide = np.bincount(owner, areas) > _SITE * areas[is_roof].sum()
+    return has_roof.tolist(), (~has_roof & (is_wide | is_low)).tolist()

@@ -48,6 +48,7 @@ def roof_surface(building: Building, in_place: bool = False) -> Surface | Reject
     return Surface(building.id, tuple(map(Facet, facets)), posed.surface.warp)
 
 
+@np.errstate(all="ignore")  # GEOS raises the processor's flags on slivers, and its results are checked
 def posed_surface(building: Building) -> Posed | Rejected:
     try:
         return _posed(building)

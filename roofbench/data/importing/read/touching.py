@@ -7,6 +7,9 @@ from roofbench.data.importing.faces import Faces, Indices
 from roofbench.data.importing.planes import is_sloped, is_wall
 from roofbench.data.importing.read.dense import coarsened
 
+LOW = 0.15
+"""What reaches under this share of a house's height is a path, step or terrace beside it."""
+
 _TOUCHING = 0.05
 _APART = 1.0
 _FITTING = 0.03
@@ -54,6 +57,7 @@ def houses_of(parts: list[Faces]) -> list[list[int]]:
     plans = np.array([_plan(part) for part in parts])
     areas, ridged = shapely.area(plans), np.array([_has_ridge(part) for part in parts])
     lows, highs = np.array([(part.points[:, 2].min(), part.points[:, 2].max()) for part in parts]).T
+    heights = highs - lows
     is_thin = areas < min(_TOUCHING, _FITTING * areas.max()) + 1e-12
     is_loose = is_thin | np.array([_is_one_plane(part) for part in parts])
     for index in np.flatnonzero(is_thin).tolist():
@@ -65,11 +69,20 @@ def houses_of(parts: list[Faces]) -> list[list[int]]:
         shared = shapely.area(shapely.intersection(plan, plans[near]))
         smaller, larger = np.minimum(areas[index], areas[near]), np.maximum(areas[index], areas[near])
         # A roof covers the body of its house too, but starts higher, and has small objects for company.
-        is_level = np.abs(lows[near] - lows[index]) < 0.2 * (highs[index] - lows[index])
+        is_level = np.abs(lows[near] - lows[index]) < 0.2 * heights[index]
         is_twin = ridged[index] & ridged[near] & is_level & (shared > 0.5 * larger)
         if is_twin.any() and usual_area > 0.1 * areas[index]:
             return [[index] for index in range(len(parts))]
-        is_part = (shared > 0.05 * smaller) | (smaller < _FITTING * larger) | is_loose[index] | is_loose[near]
+        is_paving = (highs[near] - lows[index] < LOW * heights[index]) | (
+            highs[index] - lows[near] < LOW * heights[near]
+        )
+        is_part = (
+            is_paving
+            | (shared > 0.05 * smaller)
+            | (smaller < _FITTING * larger)
+            | is_loose[index]
+            | is_loose[near]
+        )
         links += [(index, other) for other in near[is_part]]
     houses: dict[int, list[int]] = {}
     for index, house in enumerate(components(len(parts), *np.array(links, dtype=np.intp).reshape(-1, 2).T)):

@@ -7,7 +7,7 @@ import shapely
 
 from roofbench.data.importing.building import MAX_FACES
 from roofbench.data.importing.faces import Faces
-from roofbench.data.importing.planes import heights_on, is_sloped, planes_of
+from roofbench.data.importing.planes import heights_on, planes_of
 
 FRAMES = {
     "y": ((1, 0, 0), (0, 0, 1), (0, 1, 0)),
@@ -22,6 +22,8 @@ FRAMES = {
 _UNUSUAL = {"x": 0.15, "y": 0.0, "z": 0.0}
 _VOTERS = 16
 _PROBES = 500
+_HILLSIDE = np.radians(10)
+"""Faces this near to level or upright may be the ground, and are no evidence of a roof."""
 _NO_SLOPES = 0.75
 """Between a true roof, whose slopes all show, and turned walls taken for slopes, of which half do."""
 
@@ -44,7 +46,7 @@ def find_up(objects: Sequence[Faces]) -> str:
     whole = Faces.joined([objects[one] for one in order])
     volumes = [np.ptp(faces.points, axis=0).prod() for faces in (*voters, whole)]
     # One slope or wall says little by itself. So they also vote as one, unless they are stacked samples.
-    if len(voters) > 1 and sum(volumes[:-1]) <= 1.3 * volumes[-1]:
+    if len(voters) > 1 and sum(volumes[:-1]) <= 2 * volumes[-1]:
         voters, weights = [*voters, whole], np.append(weights, 3 * weights.sum())
     best, best_score = "y", -np.inf
     for axis, handicap in _UNUSUAL.items():
@@ -65,8 +67,8 @@ def _evidence(faces: Faces) -> tuple[float, float]:
     lengths = np.linalg.norm(edges, axis=1)
     level = lengths[np.abs(edges[:, 2]) < 0.02 * lengths].sum() / max(lengths.sum(), 1e-300) / 2
     normals = faces.normals
-    sloped = is_sloped(normals)
     areas = np.linalg.norm(normals, axis=1)
+    sloped = (normals[:, 2] < np.cos(_HILLSIDE) * areas) & (normals[:, 2] > np.sin(_HILLSIDE) * areas)
     if areas[sloped].sum() <= 0.02 * areas.sum():
         return _NO_SLOPES + level, 1
     slopes, areas = faces.only(sloped), areas[sloped]
