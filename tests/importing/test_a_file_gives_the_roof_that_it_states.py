@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from roofbench.data.importing import read_surfaces
+from roofbench.data.importing.faces import Faces
+from roofbench.data.importing.read.facets import visible_facets
 from roofbench.data.shapes import read_shapes
 from roofbench.errors import RoofbenchError
 from roofbench.roofs.file import read_roofs, roof_to_json, write_roofs
@@ -146,3 +148,14 @@ def test_cityjson_is_known_whatever_key_comes_first(tmp_path):
     path = saved(tmp_path / "b.json", json.dumps(textures | model))
     assert len(list(read_surfaces(tmp_path))) == 2
     assert_same_surface(read_shapes(path)[0], GABLE)
+
+
+def test_no_facet_is_lost_beside_a_longer_neighbour():
+    short, long = (
+        [(0, 0, 0), (0, 4.8, 0), (3, 4.8, -2), (3, 0, -2)],
+        [(0, -2.3, 1), (-3, -4, 0), (-3, 4.8, 0), (0, 4.8, 1)],
+    )
+    for angle in np.radians(np.arange(30) / 1000):
+        turn = [[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0], [0, 0, 1]]
+        facets, _ = visible_facets(Faces.of_rings([[np.dot(ring, turn)] for ring in (short, long)]))
+        assert len(facets) == 2

@@ -18,13 +18,14 @@ def visible_facets(faces: Faces) -> tuple[list[list[Floats]], float]:
     plans, planes, warp = _merged(faces)
     polygons, facet = shapely.get_parts(_visible(plans, planes), return_index=True)
     is_real = _is_real(polygons)
-    lifted = map(_lifted, polygons[is_real], planes[facet[is_real]])
-    return [rings for rings in lifted if rings], warp
+    return _lifted(polygons[is_real], planes[facet[is_real]]), warp
 
 
 def _merged(faces: Faces) -> tuple[Plans, Floats, float]:
     """The plan and the plane of each set of touching, coplanar faces."""
     plans, normals, centres = faces.plans(), faces.normals, faces.centres
+    if len(faces) == 1:
+        return plans, *merged_planes(faces, np.zeros(1, dtype=np.intp))
     areas = np.linalg.norm(normals, axis=1, keepdims=True)
     group = _coplanar_groups(faces, plans, normals / areas, centres, np.argsort(-areas[:, 0], kind="stable"))
     sets = np.split(plans[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group))[:-1])
@@ -68,6 +69,8 @@ def _coplanar_groups(faces: Faces, plans: Plans, normals: Floats, centres: Float
 
 def _visible(plans: Plans, planes: Floats) -> Plans:
     """Each plan, less the parts of it where another facet is higher."""
+    if len(plans) == 1:
+        return plans
     first, second = shapely.STRtree(plans).query(plans)
     first, second = first[first < second], second[first < second]
     overlaps, pair = shapely.get_parts(shapely.intersection(plans[first], plans[second]), return_index=True)
@@ -120,8 +123,14 @@ def _is_real(plans: Plans) -> NDArray[np.bool_]:
     return shapely.area(plans) > ROUNDING / 2 * shapely.length(plans)
 
 
-def _lifted(polygon: shapely.Polygon, plane: Floats) -> list[Floats]:
-    outlines = (shapely.get_coordinates(ring)[:-1].tolist() for ring in shapely.get_rings(polygon))
-    outline, *holes = (np.array(corners_of(ring, ROUNDING / 2)) for ring in outlines)
-    rings = [ring for ring in (outline, *holes) if len(ring) and len(outline)]
-    return [np.column_stack((ring, heights_on(plane, ring))) for ring in rings]
+def _lifted(polygons: Plans, planes: Floats) -> list[list[Floats]]:
+    rings, owner = shapely.get_rings(polygons, return_index=True)
+    points, ends = shapely.get_coordinates(rings).tolist(), np.cumsum(shapely.get_num_points(rings)).tolist()
+    outlines: list[list[Floats]] = [[] for _ in polygons]
+    for index, start, end in zip(owner.tolist(), [0, *ends], ends, strict=False):
+        outlines[index].append(np.array(corners_of(points[start : end - 1], ROUNDING / 2)))
+    return [
+        [np.column_stack((ring, heights_on(plane, ring))) for ring in some if len(ring)]
+        for some, plane in zip(outlines, planes, strict=True)
+        if len(some[0])
+    ]

@@ -100,6 +100,8 @@ def _houses(parts: list[Faces]) -> list[list[int]]:
 
 def _street(whole: Faces) -> list[Faces]:
     """As `_houses`, for the solids of one object."""
+    if not joined_at_corners(whole).any():
+        return [whole]
     pieces = []
     for piece in pieces_of(whole):
         solids = piece.grouped(joined_at_corners(piece))

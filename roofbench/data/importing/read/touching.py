@@ -17,11 +17,14 @@ _FITTING = 0.03
 
 
 def components(count: int, first: Indices, second: Indices) -> Indices:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
-    return connected_components(links, directed=False)[1]
+    """Numbered in the order of their first members. SciPy's set-up alone takes longer than this on a house."""
+    root = np.arange(count)
+    while (root[first] != root[second]).any():
+        a, b = root[first], root[second]
+        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
+        while (root[root] != root).any():
+            root = root[root]
+    return (np.cumsum(root == np.arange(count)) - 1)[root]
 
 
 def joined_at_corners(faces: Faces) -> Indices:
