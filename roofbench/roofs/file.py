@@ -5,6 +5,7 @@ A roof is given as primitives, or as a mesh's facets.
 
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,11 +13,13 @@ from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import digest
 from roofbench.json_lines import checked_id, read_lines, write_lines
 from roofbench.roofs.facets_json import MAX_COORDINATE, MIN_EXTENT, facets_from_json, facets_to_json
-from roofbench.roofs.roof import Primitive, Roof
+from roofbench.roofs.roof import Placement, Primitive, Roof
 from roofbench.roofs.surface import Shape, Surface
 
 MAX_PRIMITIVES = 64
+_FARTHEST = 1e15
 _PRIMITIVE_KEYS = ("shape", "ridge", "x", "y", "pitch", "end_pitch")
+_PLACEMENT_KEYS = {field.name for field in fields(Placement)}
 
 Item = TypeVar("Item")
 
@@ -91,11 +94,12 @@ def _is_mesh(value: Any) -> bool:
 
 
 def roof_to_json(roof: Roof) -> dict[str, Any]:
-    return {"id": roof.id, "primitives": [_primitive_to_json(primitive) for primitive in roof.primitives]}
+    value = {"id": roof.id, "primitives": [_primitive_to_json(primitive) for primitive in roof.primitives]}
+    return value | {"placement": asdict(roof.placement)} if roof.placement else value
 
 
 def roof_from_json(value: Any, default_id: str = "") -> Roof:
-    """Check a decoded roof. Keys beside `id` and `primitives` are the user's own, and are passed over."""
+    """Check a decoded roof. Keys beside these are the user's own, and are passed over."""
     if not isinstance(value, dict):
         raise RoofbenchError('expected one roof, as {"id": ..., "primitives": [...]}')
     if _is_mesh(value):
@@ -113,7 +117,24 @@ def roof_from_json(value: Any, default_id: str = "") -> Roof:
             primitives.append(_primitive_from_json(item))
         except RoofbenchError as error:
             raise RoofbenchError(f"primitive {number}: {error}") from error
-    return Roof(name, tuple(primitives))
+    return Roof(name, tuple(primitives), _placement_from_json(value.get("placement")))
+
+
+def _placement_from_json(item: Any) -> Placement | None:
+    """A placement of another form than ours is the user's own key."""
+    if not isinstance(item, dict) or not {"position"} <= set(item) <= _PLACEMENT_KEYS:
+        return None
+    position, height = item["position"], item.get("eaves_height")
+    if not isinstance(position, list | tuple) or len(position) != 3:
+        raise RoofbenchError("the placement's position must be three numbers")
+    x, y, z = (_number(one, "the placement's position", _FARTHEST) for one in position)
+    return Placement(
+        (x, y, z),
+        _number(item.get("rotation", 0), "the placement's rotation"),
+        None if height is None else _number(height, "the placement's eaves_height", _FARTHEST),
+        str(item.get("reference_system") or ""),
+        item.get("north_first") is True,
+    )
 
 
 def _primitive_from_json(item: Any) -> Primitive:
@@ -147,10 +168,10 @@ def _choice(item: dict[str, Any], key: str, choices: tuple[str, ...]) -> str:
     return value
 
 
-def _number(value: Any, key: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= MAX_COORDINATE:
+def _number(value: Any, key: str, most: float = MAX_COORDINATE) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= most:
         shown = json.dumps(value)[:40]
-        raise RoofbenchError(f"{key} must be a finite number within {MAX_COORDINATE:,.0f}, not {shown}")
+        raise RoofbenchError(f"{key} must be a finite number within {most:,.0f}, not {shown}")
     return float(value)
 
 

@@ -11,7 +11,8 @@ from roofbench.cli import main
 from roofbench.data.importing import read_surfaces
 from roofbench.data.importing.fit.fitting import WRONG_HEIGHTS
 from roofbench.data.importing.tally import Tally
-from roofbench.roofs.file import read_roofs, roofs_digest, write_roofs
+from roofbench.errors import RoofbenchError
+from roofbench.roofs.file import read_roofs, roof_to_json, roofs_digest, write_roofs
 from roofbench.roofs.roof import Primitive, Roof
 from tests.importing import houses
 from tests.importing.houses import ELL, GABLE, closed, feature, obj, roof_rings, run_import, saved, sequence
@@ -157,16 +158,13 @@ def test_placement_changes_no_digest_and_mixed_systems_are_refused(tmp_path):
     assert "EPSG:25832, none" in exported(tmp_path / "mixed.jsonl", tmp_path / "a.city.json").stderr
 
 
-@pytest.mark.parametrize(
-    "placement",
-    [
-        [],
-        {"position": [1, 2]},
-        {"position": [1, 2, 3], "rotation": "x"},
-        {"position": [1, 2, 3], "rotaton": 1},
-    ],
-)
-def test_a_placement_that_is_not_ours_is_the_users_own_key(tmp_path, placement):
-    write_roofs(path := tmp_path / "a.jsonl", [GABLE])
-    saved(path, json.dumps(json.loads(path.read_text()) | {"placement": placement}))
-    assert read_roofs(path)[0].placement is None
+def test_a_faulty_placement_is_named_and_one_of_another_form_is_the_users_own(tmp_path):
+    def read(placement):
+        return read_roofs(
+            saved(tmp_path / "a.jsonl", json.dumps(roof_to_json(GABLE) | {"placement": placement}))
+        )
+
+    assert read("corner plot")[0].placement is read({"position": 3, "street": "High"})[0].placement is None
+    for faulty in ({"position": [1, 2]}, {"position": [1, 2, 3], "rotation": "north"}):
+        with pytest.raises(RoofbenchError, match="line 1: the placement's"):
+            read(faulty)

@@ -17,7 +17,7 @@ _FITTING = 0.03
 
 
 def components(count: int, first: Indices, second: Indices) -> Indices:
-    """Numbered in the order of their first members. SciPy's set-up alone takes longer than this on a house."""
+    """Numbered in the order of their first members. On a house, SciPy's set-up alone takes longer."""
     root = np.arange(count)
     while (root[first] != root[second]).any():
         a, b = root[first], root[second]
