@@ -63,6 +63,7 @@ class ReferenceSystem:
         usual = 1.0 if self.is_geographic else self.unit
         self.height_unit: float = height[0].unit_conversion_factor if height else usual
         self._projection = pyproj.Proj(self._flat) if self.is_projected else None
+        self._is_plain = cache(self._is_plain_at)
         self._area = self._flat.area_of_use
         self._geod = self._flat.get_geod() or pyproj.Geod(ellps="WGS84")
 
@@ -97,7 +98,7 @@ class ReferenceSystem:
         if self.is_projected or self.is_geographic:
             x, y = origin[1::-1] if north_first else origin[:2]
             axes = np.diag([self.unit, self.unit, self.height_unit])
-            if self.is_geographic or self.covers((x, y)):
+            if self.is_geographic or not self._is_plain(round(x, -3), round(y, -3)):
                 axes[:2, :2] = self._stretch(x, y)
             return Frame(origin, axes[[1, 0, 2]] if north_first else axes)
         up = origin / np.array([self._geod.a, self._geod.a, self._geod.b]) ** 2
@@ -109,6 +110,13 @@ class ReferenceSystem:
         """The bearing of a grid's y axis at a point, in degrees clockwise from true north."""
         x, y, _ = _padded(point)
         return self._geod.inv(*self._degrees(x, y), *self._degrees(x, y + 1))[0] if self.is_projected else 0.0
+
+    def _is_plain_at(self, x: float, y: float) -> bool:
+        """Whether a grid's unit says all: it is true to scale there, or the point is off its map."""
+        plain = np.eye(2) * self.unit
+        return (
+            not self.covers((x, y)) or np.abs(self._stretch(x, y) - plain).max() < TRUE_TO_SCALE * self.unit
+        )
 
     def _degrees(self, x: float, y: float) -> tuple[float, float]:
         if self._projection is None:
@@ -127,9 +135,7 @@ class ReferenceSystem:
         if self.is_geographic:
             return np.diag(np.diag(rows))
         turn, lengths, _ = np.linalg.svd(rows)
-        is_true = np.abs(lengths / self.unit - 1).max() < TRUE_TO_SCALE
-        stretch = np.eye(2) * self.unit if is_true else turn * lengths @ turn.T
-        return stretch * (1, np.sign(np.linalg.det(rows)))  # a few grids are mirror images
+        return (turn * lengths @ turn.T) * (1, np.sign(np.linalg.det(rows)))  # a few grids are mirror images
 
 
 @cache

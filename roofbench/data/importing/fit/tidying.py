@@ -62,8 +62,13 @@ def _place_hidden_ends(grid: Grid, rows: Floats) -> np.ndarray:
             trial = rows.copy()
             trial[index, side] = line
             is_wide = trial[index, side | 1] - trial[index, side & 2] >= MIN_WIDTH
-            if is_wide and ridge_axis(trial[index]) != axis and loss_of(grid, trial) <= loss + 1e-3:
-                moved[index, side] = line != rows[index, side]
+            is_new = line != rows[index, side]
+            if (
+                is_wide
+                and ridge_axis(trial[index]) != axis
+                and (not is_new or loss_of(grid, trial) <= loss + 1e-3)
+            ):
+                moved[index, side] = is_new
                 rows[index, side] = line
                 break
     return moved

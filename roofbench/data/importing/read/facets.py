@@ -9,6 +9,7 @@ from roofbench.data.importing.planes import FOLD, ROUNDING, heights_on, merged_p
 from roofbench.roofs.polygons import corners_of
 
 _SHORTEST_SEAM = 0.05
+_FEW = 32
 
 Plans = NDArray[np.object_]
 
@@ -24,13 +25,21 @@ def visible_facets(faces: Faces) -> tuple[list[list[Floats]], float]:
 def _merged(faces: Faces) -> tuple[Plans, Floats, float]:
     """The plan and the plane of each set of touching, coplanar faces."""
     plans, normals, centres = faces.plans(), faces.normals, faces.centres
-    if len(faces) == 1:
-        return plans, *merged_planes(faces, np.zeros(1, dtype=np.intp))
     areas = np.linalg.norm(normals, axis=1, keepdims=True)
-    group = _coplanar_groups(faces, plans, normals / areas, centres, np.argsort(-areas[:, 0], kind="stable"))
+    units, order = normals / areas, np.argsort(-areas[:, 0], kind="stable")
+    if len(faces) <= _FEW and not _any_coplanar(faces, units):
+        return plans[order], *merged_planes(faces, np.argsort(order))
+    group = _coplanar_groups(faces, plans, units, centres, order)
     sets = np.split(plans[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group))[:-1])
     merged = [one[0] if len(one) == 1 else _without_cracks(shapely.union_all(one)) for one in sets]
     return np.array(merged), *merged_planes(faces, group)
+
+
+def _any_coplanar(faces: Faces, units: Floats) -> bool:
+    """Wherever they lie. In most roofs no two are, which spares the search for neighbours."""
+    distances = np.abs(faces.points @ units.T - (units * faces.centres).sum(axis=1))
+    is_near = (np.maximum.reduceat(distances, faces.starts) <= 2 * ROUNDING) | (units @ units.T > FOLD - 1e-9)
+    return bool(is_near.sum() > is_near.trace())
 
 
 def _coplanar_groups(faces: Faces, plans: Plans, normals: Floats, centres: Floats, order: Indices) -> Indices:
