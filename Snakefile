@@ -43,7 +43,7 @@ for step in RULES:
         output:
             touch("{folder}/" + step + "/{number}.done"),
         priority: int(step == "train")
-        localrule: step in ("split", "summarise")
+        localrule: step in ("split", "check", "summarise")
         threads: this.threads
         resources:
             gpu=this.about(step, "cluster_gpus"),

@@ -86,6 +86,7 @@ TASK = Task(
     examples=_examples,
     conditioned=False,
     draw=_draw,
+    drawing_code=("roofbench.methods.shared.sampling",),
     count_shares=_count_shares,
     required_metrics=("rmmd", "copying"),
     default_metrics=("rmmd-exact", "fid", "precision", "novelty", "validity"),

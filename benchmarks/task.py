@@ -89,6 +89,8 @@ class Task:
     """Whether samples are drawn for each test item. If not, they may be told a number of primitives."""
     draw: Callable[[Any, int, Any, int, str], tuple[Items, int]]
     """(model, number, the test items or the count, seed, device) to the samples and the attempts made."""
+    drawing_code: tuple[str, ...] = ()
+    """The modules, besides a method's own, that decide its samples."""
     count_shares: Callable[[Items], dict[str, float]] = lambda samples: {}
 
     required_metrics: tuple[str, ...]

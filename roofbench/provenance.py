@@ -11,7 +11,7 @@ from typing import Any
 from roofbench.files import digest
 
 _PACKAGE = Path(__file__).parent
-_CHANGE_NO_RESULT = ("methods.kernels", "errors", "files", "json_lines")
+_CHANGE_NO_RESULT = ("methods.kernels", "methods.shared.tensor_file", "errors", "files", "json_lines")
 
 
 def commit() -> str | None:
@@ -25,13 +25,12 @@ def commit() -> str | None:
 
 
 @functools.cache
-def source_digest(*modules: str, into_roofbench: bool = True) -> str:
+def source_digest(*modules: str) -> str:
     """A digest of these modules and all they import from their own package or roofbench. Runs none.
 
     Comments, docstrings, layout, the kernels and the plumbing are no part of it.
     """
-    packages = {module.partition(".")[0] for module in modules} - {"roofbench"}
-    packages |= {"roofbench"} if into_roofbench else set()
+    packages = {"roofbench", *(module.partition(".")[0] for module in modules)}
     left_out = tuple(f"roofbench.{name}." for name in _CHANGE_NO_RESULT)
     found: dict[str, str] = {}
     waiting = list(modules)

@@ -14,8 +14,6 @@ def command(study: Path, without_data: bool, out: Path) -> None:
     """Copy a STUDY's sampled runs, compressed and with no weights, to score elsewhere or to publish."""
     from roofbench.runs.pack import pack
 
-    if any(out.glob("*/*/seed*/weights*")) or out.resolve() == study.resolve():
-        raise RoofbenchError(f"{out}: holds trained runs; choose another folder")
     if not (runs := pack(study, out, not without_data)):
         raise RoofbenchError(f"{study}: holds no sampled runs, as SPLIT/METHOD/seedS/samples.json")
     click.echo(f"{out}: {runs} runs", err=True)

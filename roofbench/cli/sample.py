@@ -29,6 +29,9 @@ from roofbench.roofs.file import MAX_PRIMITIVES
     type=click.Path(dir_okay=False, path_type=Path),
     help="For floorplans and footprints: draw -n samples for each item of this file.",
 )
+@click.option(
+    "--reuse", is_flag=True, help="Leave the run's own samples if they were drawn in this very way."
+)
 @_options.seed
 @_options.device
 @click.option(
@@ -45,6 +48,7 @@ def command(
     primitives: int | None,
     diagram: Path | None,
     test: Path | None,
+    reuse: bool,
     seed: int,
     device: str,
     record: Path | None,
@@ -91,7 +95,7 @@ def command(
         out.resolve() == (run / layout.SAMPLES).resolve()
     ):  # the run's own samples never go without their record
         record = record or run / layout.SAMPLING
-        if layout.is_packed(run) and is_drawn(run, number, seed, primitives, test):
+        if reuse and is_drawn(run, number, seed, primitives, test):
             return click.echo(f"{run}: already sampled", err=True)
     samples, made = draw(run, number, seed, device, primitives, test)
     if not samples and (not record or (out.is_file() and out.stat().st_size)):

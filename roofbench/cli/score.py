@@ -57,12 +57,16 @@ def command(
     task: str,
     **fid_options: Any,
 ) -> None:
-    """Score SAMPLES against the REFERENCE roofs. Each is a roofs file, a mesh or a city model."""
+    """Score SAMPLES against the REFERENCE roofs. Each is a roofs file, a mesh or a city model.
+
+    SAMPLES may also be a sampled run's folder.
+    """
     from roofbench.benchmarks.task import task_named
     from roofbench.runs import layout
     from roofbench.runs.score import scored
 
     own, chosen = task_named(task), metrics_named(metrics.split(","), task)
+    samples = layout.samples_file(samples) if (samples / layout.SAMPLING).is_file() else samples
     spare([reference, samples, train], out)
 
     def read(side: str, path: Path) -> Any:

@@ -3,6 +3,7 @@ import os
 import click
 
 from roofbench.cli import train
+from roofbench.errors import RoofbenchError, note
 
 
 @click.command("share")
@@ -10,7 +11,8 @@ from roofbench.cli import train
 @click.option(
     "--at-once", type=click.IntRange(1, 32), default=8, help="The others wait their turn, in order."
 )
-def command(trainings: tuple[str, ...], at_once: int) -> None:
+@click.option("--keep-going", is_flag=True, help="Report runs that fail, but exit with 0.")
+def command(trainings: tuple[str, ...], at_once: int, keep_going: bool) -> None:
     """Train several runs on one GPU, which is faster than one after another.
 
     Each of TRAININGS is one quoted set of arguments for `roofbench train`.
@@ -21,4 +23,10 @@ def command(trainings: tuple[str, ...], at_once: int) -> None:
 
     from roofbench.runs.sharing import train_together
 
-    train_together(runs, at_once)
+    try:
+        train_together(runs, at_once)
+    except RoofbenchError as error:
+        if not keep_going:
+            raise
+        for line in str(error).splitlines():
+            note(line)

@@ -30,9 +30,10 @@ from roofbench.errors import RoofbenchError
 @click.option(
     "--test-size", type=click.IntRange(min=1), help="For floorplans and footprints: the most to test on."
 )
+@click.option("--keep-edits", is_flag=True, help="Leave files that you replaced, if the split is unchanged.")
 @_options.task
 @_options.out_folder
-def command(dataset: str, name: str, task: str, out: Path, **options: Any) -> None:
+def command(dataset: str, name: str, task: str, keep_edits: bool, out: Path, **options: Any) -> None:
     """Split a dataset into training, test and fresh roofs.
 
     DATASET is procedural, sga21, sga21-meshes, authors, a roofs file, a zip or folder in the authors' format,
@@ -48,7 +49,7 @@ def command(dataset: str, name: str, task: str, out: Path, **options: Any) -> No
     for given in filter(None, [None if dataset in own.datasets else source, options["test_list"]]):
         if Path(given).resolve() in [(out / file).resolve() for file in layout.SPLIT_FILES]:
             raise RoofbenchError(f"{given}: is an input, which this would overwrite; choose another folder")
-    split = write_split(own, dataset, name.lower(), SplitOptions(**options), out)
+    split = write_split(own, dataset, name.lower(), SplitOptions(**options), out, keep_edits)
     sizes = f"{len(split.train)} training, {len(split.test)} test and {len(split.fresh)} fresh"
     click.echo(f"{out}: {sizes} {own.noun}, from the {len(split.dataset.items)} of {split.dataset.label}")
     if split.fits is not None:

@@ -44,15 +44,17 @@ if TYPE_CHECKING:
     metavar="FOLDER",
     help="Take the steps that `pace` chose there.",
 )
+@click.option("--check", is_flag=True, help="Only check the arguments.")
 @_options.task
 @_options.out_folder
-def command(**arguments: Any) -> None:
+def command(check: bool, **arguments: Any) -> None:
     """Train METHOD on every roof of a dataset. The same command again resumes the run."""
     run = prepared(**arguments)
 
     from roofbench.runs.sharing import train_together
 
-    train_together([run])
+    if not check:
+        train_together([run])
 
 
 def prepared(
@@ -101,7 +103,8 @@ def prepared_together(trainings: tuple[str, ...]) -> list["Trainer"]:
         arguments = [shlex.split(training) for training in trainings]
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="TRAININGS") from error
-    runs = [prepared(**command.make_context("train", one).params) for one in arguments]
+    given = (command.make_context("train", one).params for one in arguments)
+    runs = [prepared(**{key: one[key] for key in one if key != "check"}) for one in given]
     if len({run.device for run in runs}) > 1:
         raise click.UsageError("the runs must all name the same --device")
     return runs

@@ -6,20 +6,27 @@ from typing import ClassVar
 
 import torch
 
+_WORKERS = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+"""For checkpoints and for samples, so that a checkpoint never waits behind other runs' sampling."""
+
 
 class Chores:
-    """One run's chores. In the background, one thread does those of all runs, in the order given."""
+    """One run's chores of one kind. A worker does those of all runs; with none, they are done at once."""
 
-    _worker: ClassVar = ThreadPoolExecutor(1)
-    _latest: ClassVar[Future | None] = None
+    _latest: ClassVar[dict[ThreadPoolExecutor, Future]] = {}
 
-    def __init__(self, in_background: bool) -> None:
-        self.in_background = in_background
+    def __init__(self, worker: ThreadPoolExecutor | None) -> None:
+        self._worker = worker
         self._own: Future | None = None
+
+    @classmethod
+    def for_a_run(cls, in_background: bool) -> tuple["Chores", "Chores"]:
+        checkpoints, samples = (cls(worker if in_background else None) for worker in _WORKERS)
+        return checkpoints, samples
 
     def start(self, chore: Callable[[], None]) -> None:
         """Call `done` first, so that chores cannot pile up. The chore runs on the caller's CUDA stream."""
-        if not self.in_background:
+        if not self._worker:
             return chore()
         stream = torch.cuda.current_stream() if torch.cuda.is_initialized() else None
 
@@ -27,7 +34,7 @@ class Chores:
             with torch.cuda.stream(stream):
                 chore()
 
-        self._own = Chores._latest = self._worker.submit(on_stream)
+        self._own = self._latest[self._worker] = self._worker.submit(on_stream)
 
     def done(self) -> Iterator[None]:
         """Yields until this run's chore is over, and raises its error."""
@@ -39,5 +46,5 @@ class Chores:
     @classmethod
     def all_done(cls) -> Iterator[None]:
         """A CUDA graph can be recorded only while no other thread uses the card."""
-        while cls._latest and not cls._latest.done():
+        while not all(chore.done() for chore in cls._latest.values()):
             yield

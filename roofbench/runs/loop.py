@@ -44,7 +44,8 @@ class Loop:
     random: Random
     checkpoint: Path
     checkpoint_seconds: float
-    chores: Chores
+    saving: Chores
+    sampling: Chores
     marks: Sequence[int]
     """The steps, counted over all stages, at which `snapshot` is given the weights to sample from."""
     snapshot: Callable[[int, dict[str, torch.Tensor]], None]
@@ -71,7 +72,8 @@ class Loop:
                 progress.stage, progress.step = stage + 1, 0
                 progress.earlier_steps += step.count
             step.finish()
-        yield from self.chores.done()
+        yield from self.saving.done()
+        yield from self.sampling.done()
         progress.seconds = time.monotonic() - self._started
         write_log(self.checkpoint.parent, progress.log)
 
@@ -118,11 +120,11 @@ class Loop:
             )
 
     def _take_snapshot(self, repeater: Repeater) -> Iterator[None]:
-        yield from self.chores.done()
+        yield from self.sampling.done()
         with repeater.step.as_if_finished():
             weights = _copied(self.model.state_dict())
         mark, before = self.progress.earlier_steps + self.progress.step, time.monotonic()
-        self.chores.start(lambda: self.snapshot(mark, weights))
+        self.sampling.start(lambda: self.snapshot(mark, weights))
         self._started += time.monotonic() - before  # sampling is no part of the training time
 
     def _read_checkpoint(self) -> dict[str, torch.Tensor]:
@@ -138,7 +140,7 @@ class Loop:
         return tensors
 
     def _write_checkpoint(self, repeater: Repeater) -> Iterator[None]:
-        yield from self.chores.done()
+        yield from self.saving.done()
         self.progress.seconds = time.monotonic() - self._started
         earlier_stages = self.model.state_dict(prefix="model.") if self.progress.stage else {}
         tensors = _copied(earlier_stages | repeater.state())
@@ -148,7 +150,7 @@ class Loop:
             write_tensors(self.checkpoint, tensors, vars(progress))
             write_log(self.checkpoint.parent, progress.log)
 
-        self.chores.start(write)
+        self.saving.start(write)
 
 
 def _copied(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:

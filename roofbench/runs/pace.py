@@ -97,8 +97,9 @@ def _seconds_a_step(runs: Sequence[Trainer]) -> float:
 
 
 def _seconds_to_sample(runs: Sequence[Trainer]) -> float:
-    (run,), started = runs, time.monotonic()
-    _, attempts = run.task.draw(
-        run.new_model().eval(), _TRIAL_SAMPLES, None, 0, choose_device(run.device).type
-    )
+    (run,) = runs
+    model, device = run.new_model().eval(), choose_device(run.device).type
+    run.task.draw(model, 1, None, 0, device)  # the first draw also loads kernels
+    started = time.monotonic()
+    _, attempts = run.task.draw(model, _TRIAL_SAMPLES, None, 0, device)
     return (time.monotonic() - started) / attempts * run.task.budget(run.budget).samples

@@ -24,6 +24,10 @@ def pack(study: Path, out: Path, with_data: bool = True) -> int:
     """
     runs = layout.run_folders(study, layout.SAMPLING)
     for run in runs:
+        there = Training.find(place := out / run.relative_to(study))
+        if there and (there != finished_run(run) or any(place.glob("weights*")) or place.samefile(run)):
+            raise RoofbenchError(f"{place}: holds another run, or this one whole; pack into another folder")
+    for run in runs:
         training, packed = finished_run(run), out / run.relative_to(study)
         if not training.adopted and (with_data or training.role != "control"):
             source = layout.samples_file(run)

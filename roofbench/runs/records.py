@@ -96,6 +96,8 @@ class Split(Record):
     options: dict[str, Any] = field(default_factory=dict)
     made_from: str | None = None
     """A digest of the source files, the options and the splitting code."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """Of each file's items as they were first written."""
 
     @property
     def name(self) -> str:
@@ -179,6 +181,7 @@ class Sampling(Record):
     count_shares: dict[str, Share] = field(default_factory=dict)
     made_from: str | None = None
     """A digest of what else decides the samples: their number and the test items, or a supplied file."""
+    code: str | None = None
 
 
 @dataclass(frozen=True)

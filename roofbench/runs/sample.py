@@ -8,6 +8,7 @@ from roofbench.benchmarks.task import Items, Task, task_named
 from roofbench.choice import chosen_in_any_python
 from roofbench.errors import RoofbenchError
 from roofbench.files import content_digest, digest
+from roofbench.provenance import source_digest
 from roofbench.runs import layout
 from roofbench.runs.keeping import copy_files
 from roofbench.runs.records import Sampling, Training, finished_run
@@ -32,7 +33,12 @@ def draw(
     task = task_named(training.task)
     items = task.read(test) if test else ()
     samples, drawn = task.draw(load_model(run, chosen), number, items or primitives, seed, chosen.type)
-    how: dict[str, Any] = {"seed": seed, "primitives": primitives, "run_digest": training.digest}
+    how: dict[str, Any] = {
+        "seed": seed,
+        "primitives": primitives,
+        "run_digest": training.digest,
+        "code": source_digest(*task.drawing_code),
+    }
     record = Sampling(number * (len(items) or 1), 0, drawn, 1 - len(samples) / drawn, **how)
     return samples, describing(task, samples, replace(record, made_from=_draw_source(number, test)))
 
@@ -41,6 +47,8 @@ def is_drawn(run: Path, number: int, seed: int, primitives: int | None, test: Pa
     """Whether the run's own samples are what `draw` would give."""
     record, training = Sampling.find(run), Training.find(run)
     if not (record and training and layout.samples_file(run).is_file()) or (test and not test.is_file()):
+        return False
+    if record.code != source_digest(*task_named(training.task).drawing_code) and not layout.is_packed(run):
         return False
     wanted = training.digest, seed, primitives, _draw_source(number, test)
     return (record.run_digest, record.seed, record.primitives, record.made_from) == wanted
@@ -86,6 +94,9 @@ def adopt(
     if (found := Training.find(out)) and found.digest and not found.adopted:
         raise RoofbenchError(f"{out}: holds a trained run; choose another folder")
     if source := Training.find(path):
+        train = layout.split_folder(out) / layout.TRAIN
+        if train.exists() and source.dataset_digest != task.digest(task.read(train)):
+            raise RoofbenchError(f"{path}: was trained on other {task.noun} than {train}, so it cannot join")
         samples = task.read_samples(layout.samples_file(path))
         samples = samples if task.conditioned else chosen_in_any_python(samples, number)
         record = replace(Sampling.read(path), requested=number)

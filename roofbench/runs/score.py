@@ -1,6 +1,7 @@
 """Scores accumulate: a metric is worked out only if its stored value is not of these very items."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from roofbench.metrics.inception.backbones import TIMM
 from roofbench.metrics.metric import Metric
 from roofbench.provenance import source_digest
 from roofbench.runs import layout
-from roofbench.runs.records import Sampling, Scores, Training, finished_run
+from roofbench.runs.records import Sampling, Scores, Split, Training, finished_run
 from roofbench.runs.sample import describing
 
 PROGRESS = "progress"
@@ -65,6 +66,7 @@ def scored(
     if run and (record := Sampling.find(run)) and files["samples"].resolve().parent == run.resolve():
         if record.digest not in (None, sides["samples"]["digest"]):  # the user replaced the samples
             describing(task, items["samples"], record).write(run)
+        _recount_split(run, files, sides)
         if snapshots := _unscored_snapshots(run, about):
             headline = task.required_metrics[0]
             by_step = [
@@ -86,6 +88,15 @@ def scored(
     if out and stored.about != about:
         Scores(values, about).write(out.parent, out.name)
     return Scores(values, about)
+
+
+def _recount_split(run: Path, files: Files, sides: Mapping[str, Mapping[str, Any]]) -> None:
+    """The user may have replaced the test items with more or fewer."""
+    own = files_of(run)["reference"]
+    if own.resolve() == files["reference"].resolve() and (own.parent / layout.SPLIT).exists():
+        split = Split.read(own.parent)
+        if split.test != sides["reference"]["count"]:
+            replace(split, test=sides["reference"]["count"]).write(own.parent)
 
 
 def rescored(run: Path, names: Sequence[str]) -> dict[str, tuple[float | None, float | None, bool]]:
@@ -142,7 +153,7 @@ def _lacking(about: Mapping[str, Any], metrics: Sequence[Metric], options: Mappi
 
 
 def _made_by(metric: Metric, options: Mapping[str, Any]) -> str:
-    code = source_digest(metric.measure.__module__, into_roofbench=False)
+    code = source_digest(metric.measure.__module__)
     return digest(code, metric.revision, [options.get(name) for name in metric.options])
 
 

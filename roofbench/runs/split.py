@@ -28,22 +28,30 @@ def split_source(task: Task, dataset: str, name: str, options: SplitOptions) -> 
     )
 
 
-def write_split(task: Task, dataset: str, name: str, options: SplitOptions, out: Path) -> "splits.Split":
-    """Finished runs that were trained on other items than the new ones are kept, with their old split."""
+def write_split(
+    task: Task, dataset: str, name: str, options: SplitOptions, out: Path, keep_edits: bool = False
+) -> "splits.Split":
+    """Finished runs that were trained on other items than the new ones are kept, with their old split.
+
+    With `keep_edits`, a file stays as the user left it unless the split's own items for it have changed.
+    """
     split = task.split(task.load(dataset, options), name, options)
-    trained_on = task.digest(split.train)
-    if (out / layout.TRAIN).exists() and task.digest(task.read(out / layout.TRAIN)) != trained_on:
+    sides = {layout.TRAIN: split.train, layout.TEST: split.test, layout.FRESH: split.fresh}
+    sides |= {} if split.fits is None else {layout.FITS: split.fits}
+    digests = {file: task.digest(items) for file, items in sides.items()}
+    before = old.digests if keep_edits and (old := Split.find(out)) else {}
+    stale = [file for file in sides if before.get(file) != digests[file] or not (out / file).exists()]
+    train = out / layout.TRAIN
+    if layout.TRAIN in stale and train.exists() and task.digest(task.read(train)) != digests[layout.TRAIN]:
         for record in sorted(out.glob(f"*/seed*/{layout.RUN}")):
             keep(record.parent, "the training data")
-    (out / layout.SPLIT).unlink(missing_ok=True)  # it is written last, to vouch for the others
-    sides = {
-        layout.TRAIN: split.train,
-        layout.TEST: split.test,
-        layout.FRESH: split.fresh,
-        layout.FITS: split.fits,
-    }
-    for file, items in sides.items():
-        (out / file).unlink(missing_ok=True) if items is None else task.write(out / file, items)
+    for file in {
+        layout.SPLIT,
+        layout.FITS,
+    } - sides.keys():  # the record is written last, to vouch for the rest
+        (out / file).unlink(missing_ok=True)
+    for file in stale:
+        task.write(out / file, sides[file])
     whole = split.dataset
     about = (
         whole.name,
@@ -64,6 +72,7 @@ def write_split(task: Task, dataset: str, name: str, options: SplitOptions, out:
         fresh=len(split.fresh),
         held_out_count=task.held_out_counts.get(name),
         options={"train_size": options.train_size, "test_list": bool(options.test_list)},
+        digests=digests,
         made_from=split_source(task, dataset, split.name, options),
     ).write(out)
     return split

@@ -43,7 +43,7 @@ class Trainer:
     keep: bool = False
     """Whether a different run in the folder is moved aside. If it is not to be replaced either, it stays."""
     go_on_from: Sequence[Path] = ()
-    """Other folders that may hold this run with fewer steps."""
+    """Other folders that may hold this run, or the same with fewer steps."""
 
     def __post_init__(self) -> None:
         self.model_type = self.task.model_type(self.method)
@@ -66,6 +66,8 @@ class Trainer:
             print(f"{self.out}: already trained", file=sys.stderr)
             return
         with alone_in(self.out):
+            if self._took_an_equal_run(record):
+                return
             checkpoint = layout.checkpoint_file(self.out, record.digest, random.device.type)
             if not checkpoint.exists():
                 self._start_from_a_shorter_run(record, checkpoint, random.device.type)
@@ -89,14 +91,17 @@ class Trainer:
             assert twin
             twin.load_state_dict(weights)
             number = self.task.budget(self.budget).samples
-            samples, _ = self.task.draw(twin, number, None, self.seed, random.device.type)
+            try:
+                samples, _ = self.task.draw(twin, number, None, self.seed, random.device.type)
+            except Exception as error:  # the weights are worth more than a point on a curve
+                return note(f"{self.out}: no samples at step {step:,}: {error!r}")
             if len(samples) == number:  # fewer would not compare with the rest
                 self.task.write(layout.snapshot_file(self.out, record.digest, step), samples)
 
-        chores = Chores(in_background=random.device.type == "cuda")
+        chores = Chores.for_a_run(in_background=random.device.type == "cuda")
         model = self.new_model()
         return Loop(
-            model, self.examples, random, checkpoint, self.checkpoint_seconds, chores, marks, snapshot
+            model, self.examples, random, checkpoint, self.checkpoint_seconds, *chores, marks, snapshot
         )
 
     def _record(self, random: Random, shared_with: int) -> Training:
@@ -104,6 +109,7 @@ class Trainer:
         trains = self.model_type.role != "control"
         reduced = [key for key in settings if key.endswith(("steps", "width")) and settings[key] < full[key]]
         code, data = source_digest(self.task.module_of(self.method)), self.task.digest(self.items)
+        fitted = [] if self.examples is self.items else [self.task.digest(self.examples)]
         return Training(
             method=self.method,
             label=self.model_type.label,
@@ -126,7 +132,15 @@ class Trainer:
             code=code,
             dataset_digest=data,
             digest=digest(
-                self.task.name, self.method, code, settings, data, self.budget, self.seed, self.precision
+                self.task.name,
+                self.method,
+                code,
+                settings,
+                data,
+                *fitted,
+                self.budget,
+                self.seed,
+                self.precision,
             ),
         )
 
@@ -135,10 +149,11 @@ class Trainer:
         if not (found := Training.find(self.out)):
             return False
         if found.digest == wanted.digest:
-            try:
-                return layout.is_packed(self.out) or load_model(self.out, torch.device("cpu")) is not None
-            except (RoofbenchError, OSError):
-                keep(self.out, "the file of weights")
+            if layout.is_packed(self.out) or _loads(self.out):
+                if found.asked != wanted.asked:  # other words for the same settings
+                    dataclasses.replace(found, asked=wanted.asked).write(self.out)
+                return True
+            keep(self.out, "the file of weights")
         elif _is_start_of(wanted, found) and any(self.out.glob(f"checkpoint-{found.digest}-*")):
             keep(self.out, "the number of steps")
         elif self.keep:
@@ -149,6 +164,18 @@ class Trainer:
                 f"{self.out}: holds a run with other data, settings or code; "
                 "choose another folder, pass --keep to move it aside, or --replace to overwrite it"
             )
+        return False
+
+    def _took_an_equal_run(self, wanted: Training) -> bool:
+        for folder in (*self.go_on_from, *layout.kept_places(self.out)):
+            if (found := Training.find(folder)) and found.digest == wanted.digest and _loads(folder):
+                self._clear_replaced_run()
+                shutil.copytree(
+                    folder, self.out, ignore=shutil.ignore_patterns(".*", layout.RUN), dirs_exist_ok=True
+                )
+                dataclasses.replace(found, asked=wanted.asked).write(self.out)
+                print(f"{self.out}: already trained in {folder}", file=sys.stderr)
+                return True
         return False
 
     def _start_from_a_shorter_run(self, wanted: Training, checkpoint: Path, device: str) -> None:
@@ -182,6 +209,13 @@ class Trainer:
             )
             for path in [path for name in names for path in self.out.glob(name)]:
                 path.unlink()
+
+
+def _loads(folder: Path) -> bool:
+    try:
+        return load_model(folder, torch.device("cpu")) is not None
+    except (RoofbenchError, OSError):
+        return False
 
 
 def _is_start_of(wanted: Training, found: Training) -> bool:

@@ -13,7 +13,7 @@ _CORE_SECONDS_A_STEP = {"smoke": 0.15, "quick": 0.11, "cpu": 0.11, "paper": 1.75
 _GPU_SECONDS_A_STEP = 0.0025
 _CORE_SECONDS_AN_IMAGE = 0.08
 _MOST_OTHER_STEPS = 15_000
-_CORE_SECONDS = {"split": 2, "pace": 30, "train": 5, "sample": 6, "score": 10, "summarise": 3}
+_CORE_SECONDS = {"split": 2, "check": 4, "pace": 30, "train": 5, "sample": 6, "score": 10, "summarise": 3}
 
 
 def seconds_of(job: Job, jobs: Jobs) -> float:

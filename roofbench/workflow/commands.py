@@ -30,7 +30,13 @@ def roofbench(*arguments: Any, **options: Any) -> str:
 def split(study: Study, name: str) -> str:
     options = asdict(study.split_options(name))
     return roofbench(
-        "split", study.dataset, task=study.task.name, split=name, **options, out=study.folder / name
+        "split",
+        study.dataset,
+        "--keep-edits",
+        task=study.task.name,
+        split=name,
+        **options,
+        out=study.folder / name,
     )
 
 
@@ -46,7 +52,11 @@ def train(rows: Sequence[Row]) -> str:
     trainings = [_training(row) + words(paced_by=row.study.folder if row.is_paced else None) for row in rows]
     if len(rows) == 1:
         return roofbench("train", *trainings[0])
-    return roofbench("share", *map(shlex.join, trainings), at_once=rows[0].study.config.share)
+    return roofbench("share", "--keep-going", *map(shlex.join, trainings), at_once=rows[0].study.config.share)
+
+
+def check(row: Row) -> str:
+    return roofbench("train", "--check", *_training(row))
 
 
 def _training(row: Row) -> list[str]:
@@ -82,7 +92,7 @@ def sample(row: Row) -> str:
             out=row.folder,
         )
     return roofbench(
-        *("sample", row.folder, "-n", study.budget.samples),
+        *("sample", row.folder, "--reuse", "-n", study.budget.samples),
         test=test_to_draw_for(row),
         seed=row.seed,
         primitives=study.task.held_out_counts.get(row.split),
@@ -110,7 +120,7 @@ def score(row: Row) -> str:
     study = row.study
     files = files_of(row.folder)
     return roofbench(
-        *("score", files["reference"], files["samples"] if not row.source else row.folder / layout.SAMPLES),
+        *("score", files["reference"], row.folder),
         task=study.task.name,
         metrics=",".join(study.config.metrics),
         train=files["train"],

@@ -17,12 +17,14 @@ _CORES_OF_A_NODE = 12
 
 class Invocation:
     def __init__(self, workflow: Any, config: Mapping[str, Any], logger: logging.Logger) -> None:
-        self._given = workflow, config, logger
+        self._workflow, self._config = workflow, config
+        if not (workflow.output_settings.verbose or workflow.output_settings.dryrun or workflow.remote_exec):
+            logger.addFilter(_is_for_users)
 
     @cached_property
     def _plan(self) -> Plan:
         """Made late, since Snakemake tells the targets only after it has read the Snakefile."""
-        workflow, config, logger = self._given
+        workflow, config = self._workflow, self._config
         named = workflow.dag_settings.targets if workflow.dag_settings else ()
         targets = [] if workflow.remote_exec else [one for one in target_names() if one in named]
         if not (named or workflow.remote_exec):
@@ -31,13 +33,14 @@ class Invocation:
         is_cluster = str(config.get("cluster")).lower() == "true"
         cores = _CORES_OF_A_NODE if is_cluster else workflow.resource_settings.cores or 1
         plan = _or_exit(lambda: Plan(targets, config, cores, verbose))
-        self._display = Display(plan)
-        if not (verbose or workflow.output_settings.dryrun or workflow.remote_exec):
-            logger.addFilter(_is_for_users)
         if targets and not plan.jobs:
             files = (commands.output_files(*pair)[0] for pair in plan.summaries)
             print(f"Nothing to be done. Up to date: {', '.join(map(str, files))}", file=sys.stderr)
         return plan
+
+    @cached_property
+    def _display(self) -> Display:
+        return Display(self._plan)
 
     def stamps_of(self, target: str) -> Callable[[Any], list[str]]:
         return lambda wildcards: self._plan.stamps_of(target)

@@ -15,7 +15,7 @@ from roofbench.files import write_text
 from roofbench.workflow.config import Config
 from roofbench.workflow.study import Row
 
-RULES = ("split", "pace", "train", "sample", "score", "summarise")
+RULES = ("split", "check", "pace", "train", "sample", "score", "summarise")
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,13 @@ def _add_trainings(jobs: Jobs, rows: Sequence[Row], splits: Sequence[Job]) -> di
     trained = sorted(
         (row for row in rows if row.trains), key=lambda row: row.name not in row.study.task.papers
     )
+    # Only the method can check its settings, and it needs torch.
+    for row in {row.name: row for row in trained if row.name in row.study.config.settings}.values():
+        needs.append(jobs.add("check", commands.check(row), splits))
     lanes = len(config.cards) or (len(trained) if config.cluster else jobs.cores // jobs.threads)
     for study in {row.study for row in trained if row.is_paced and backlog.needs_pace(row.study)}:
         own = [row for row in trained if row.study is study]
-        needs.append(jobs.add("pace", commands.pace(study, own, lanes), splits, card=0))
+        needs.append(jobs.add("pace", commands.pace(study, own, lanes), needs, card=0))
     processes = max(1, len(config.cards)) if config.share > 1 else len(trained)
     groups = [
         *(trained[first::processes] for first in range(processes)),

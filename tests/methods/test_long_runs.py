@@ -42,7 +42,8 @@ def test_a_run_whose_rate_falls_is_not_gone_on_from(tmp_path):
 @pytest.mark.parametrize("in_background", [False, True])
 def test_samples_and_checkpoints_along_the_way_change_no_weights(tmp_path, monkeypatch, in_background):
     plain = weights(trainer(tmp_path / "plain", 300, "pq-net"))
-    monkeypatch.setattr("roofbench.runs.train.Chores", lambda **_: Chores(in_background))
+    chores = Chores.for_a_run(in_background)
+    monkeypatch.setattr(Chores, "for_a_run", lambda **_: chores)
     run = trainer(tmp_path / "watched", 300, "pq-net", snapshots=5, checkpoint_seconds=0.2)
     assert weights(run) == plain
     files = layout.snapshot_files(run.out, finished_run(run.out).digest)
@@ -52,6 +53,13 @@ def test_samples_and_checkpoints_along_the_way_change_no_weights(tmp_path, monke
 
 def test_sampling_from_averaged_weights_leaves_training_as_it_was(tmp_path):
     assert weights(trainer(tmp_path / "a", 4, snapshots=1)) == weights(trainer(tmp_path / "b", 4))
+
+
+def test_a_fault_in_sampling_along_the_way_costs_no_training(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("roofbench.methods.pq_net.PqNet.draw", lambda *_: 1 / 0)
+    train_together([trainer(tmp_path, 4, "pq-net", snapshots=1)])
+    assert finished_run(tmp_path).steps == 4
+    assert "no samples at step 2: ZeroDivisionError" in capsys.readouterr().err
 
 
 def test_a_crash_in_one_run_loses_no_other(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ import time
 import pytest
 from click.testing import CliRunner
 
+from roofbench.benchmarks.published import published_runs
 from roofbench.cli import main
 from roofbench.files import digest, read_record, write_text
 from roofbench.roofs.file import read_roofs, write_roofs
@@ -94,6 +95,46 @@ def test_a_run_that_no_longer_matches_is_kept_and_still_opens(run, cause):
     assert roofbench("sample", kept, "-n", 4, "--out", "again.jsonl").exit_code == 0
     assert load_run(run).training.digest != load_run(kept).training.digest
     assert work() == []
+
+
+def test_an_undone_edit_brings_the_kept_run_back(run, monkeypatch):
+    before = load_run(run)
+    write_roofs("city.jsonl", ROOFS[:41])
+    work()
+    write_roofs("city.jsonl", ROOFS[:40])
+    monkeypatch.setattr("roofbench.methods.pq_net.PqNet.stages", lambda *_: pytest.fail("trained again"))
+    work()
+    assert (load_run(run).training, load_run(run).scores) == (before.training, before.scores)
+
+
+def test_files_replaced_by_hand_outlast_a_lost_one(run):
+    write_roofs(run / "samples.jsonl", ROOFS[100:116])
+    write_roofs(run.parents[1] / "test.jsonl", ROOFS[200:205])
+    (run.parents[1] / "fresh.jsonl").unlink()
+    work()
+    assert (load_run(run).samples(), load_run(run).references()) == (ROOFS[100:116], ROOFS[200:205])
+
+
+def test_a_pack_is_not_overwritten_by_another_study(run):
+    assert roofbench("pack", run.parents[2], "--out", "packed").exit_code == 0
+    edit(run / "run.json", "digest", "other")
+    assert "holds another run" in roofbench("pack", run.parents[2], "--out", "packed").output
+
+
+def test_a_run_on_other_roofs_cannot_join_a_leaderboard(run):
+    other = published_runs()["roof-flow"]
+    assert (
+        "trained on other roofs"
+        in roofbench("adopt", "--samples", other, "--out", run.parents[1] / "x/seed0").output
+    )
+
+
+def test_wrong_settings_stop_the_workflow_before_any_training(run):
+    first, *rest = planned(settings={"pq-net": {"rtae": 1}}).jobs.values()
+    assert first.rule == "check"
+    assert all(first.stamp in job.needs for job in rest if job.rule == "train")
+    with pytest.raises(AssertionError, match="did you mean 'rate'"):
+        work(settings={"pq-net": {"rtae": 1}})
 
 
 def test_supplied_samples_are_known_by_content_whatever_their_date(run):
