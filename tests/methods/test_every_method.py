@@ -54,7 +54,8 @@ def likeness(roofs):
 @pytest.mark.parametrize("name", TRAINED)
 def test_it_learns_a_tiny_dataset(name, tmp_path):
     has_images = hasattr(TASK.model_type(name).settings_type, "trunk_width")
-    settings = {"steps": 300, "batch": 2} if has_images else {"steps": 500}
+    # With the budget's 2 channels, how much of an image the critic sees depends on the seed.
+    settings = {"steps": 300, "batch": 2, "critic_width": 4} if has_images else {"steps": 500}
     train(name, [CROSS], tmp_path, budget="smoke", settings=settings)
     roofs = sample(tmp_path, 32).roofs
     write_roofs(tmp_path / "samples.jsonl", roofs)
