@@ -72,7 +72,9 @@ BUDGETS = {
         fid_references=64,
         snapshots=2,
         settings=_settings(
-            NARROW_GAN, _PQ_NET | {"steps": 3000, "width": 32}, roof_flow=_NARROW_FLOW | {"steps": 2500}
+            NARROW_GAN | {"smooth_init": False},
+            _PQ_NET | {"steps": 3000, "width": 32},
+            roof_flow=_NARROW_FLOW | {"steps": 2500},
         ),
     ),
     "cpu": Budget(
