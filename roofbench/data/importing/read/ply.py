@@ -32,7 +32,9 @@ Take = Callable[[str, int], Sequence[Any]]
 
 
 def read_ply(data: bytes) -> Mesh:
-    header, body = re.split(rb"(?i)end_header[ \t]*\r?\n", data, maxsplit=1)
+    if not (end := re.search(rb"(?i)end_header[ \t]*(\r\n?|\n)", data)):
+        raise ValueError("it has no end_header")
+    header, body = data[: end.start()], data[end.end() :]
     rows = [line.split() for line in header.decode("latin1").lower().splitlines() if line.strip()]
     layout = next(row[1] for row in rows if row[0] == "format")
     take = _text(body) if layout == "ascii" else _binary(body, ">" if "big" in layout else "<")
