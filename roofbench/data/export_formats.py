@@ -128,7 +128,8 @@ def write_cityjson(houses: Iterable[House], file: BinaryIO, system: ReferenceSys
         **({"metadata": {"referenceSystem": system.url}} if system else {}),
     }
     file.write(_compact(head)[:-1] + b',"CityObjects":{')
-    points, first = [], 0
+    points: list[NDArray[np.float64]] = []
+    first = 0
     for house in houses:
         building = {
             "type": "Building",

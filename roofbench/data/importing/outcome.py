@@ -64,7 +64,8 @@ def outcome_of(source: Source, thresholds: Thresholds) -> Outcome:
         placement = posed.placement((left + right) / 2, (top + bottom) / 2, result.eaves)
         result = result._replace(roof=replace(result.roof, placement=placement))
     elif isinstance(posed, Posed):
-        placement = posed.placement(*(low + high) / 2, 0.0)
+        x, y = (low + high) / 2
+        placement = posed.placement(x, y, 0.0)
     return Outcome(
         surface.id, place, result, detail, surface, float(slopes.areas.sum()), long_side, placement
     )

@@ -93,4 +93,4 @@ def _read_member(
 
 def _quietly(buildings: Iterator[Building | Rejected]) -> Iterator[Building | Rejected]:
     """Overflow in a damaged file is reported by the check of the coordinates, not by NumPy."""
-    return iter(np.errstate(all="ignore")(lambda: next(buildings, None)), None)  # type: ignore[arg-type]
+    return iter(np.errstate(all="ignore")(lambda: next(buildings, None)), None)
