@@ -16,7 +16,8 @@ from roofbench.methods.shared.device import Random
 from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tensor_file import read_tensors, write_tensors
 from roofbench.roofs.file import shape_from_json, shape_to_json
-from roofbench.roofs.surface import Facet, Surface
+from roofbench.roofs.polygons import surface_of
+from roofbench.roofs.surface import Facet, Shape, Surface
 
 _CELLS = 20
 _GRID = np.mgrid[0:_CELLS, 0:_CELLS].reshape(2, -1).T * 2 / _CELLS - 1 + 1 / _CELLS
@@ -86,11 +87,11 @@ class Nearest(FootprintMethod):
         self.looks = tensors["looks"].numpy()
 
 
-def _moved(roof: Surface, name: str, matrix: Floats, shift: Floats) -> Surface:
+def _moved(roof: Shape, name: str, matrix: np.ndarray, shift: Floats) -> Surface:
     def moved(ring: Floats) -> Floats:
         return np.column_stack((ring[:, :2] @ matrix + shift, ring[:, 2])).round(6)
 
-    return Surface(name, tuple(Facet(tuple(map(moved, facet.rings))) for facet in roof.facets))
+    return Surface(name, tuple(Facet(tuple(map(moved, facet.rings))) for facet in surface_of(roof).facets))
 
 
 METHOD = Nearest

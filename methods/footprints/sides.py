@@ -6,16 +6,15 @@ No number depends on where the outline stands or how it is turned.
 import math
 
 import numpy as np
-from numba import njit
 
 from roofbench.footprints.footprint import Floats, Indices, joined
+from roofbench.footprints.kernels import heading, kernel
 
 # Columns of a table of sides. CUT is the share of the side that a cut made, BEND is the greatest turn
 # within it, and NEXT and PREVIOUS are rows.
 X, Y, DX, DY, LENGTH, CUT, BEND, NEXT, PREVIOUS = range(9)
 SHAPE_SIZE, STEP_SIZE = 13, 6
 
-kernel = njit(cache=True, error_model="numpy")
 _IN_LINE = math.cos(math.radians(16))
 
 
@@ -23,13 +22,6 @@ def marked(rings: tuple[Floats, ...]) -> tuple[Floats, Indices]:
     """The rings joined, as rows (x, y, 1 if a cut made the edge that leaves the point)."""
     points, starts = joined(rings)
     return points if points.shape[1] == 3 else np.concatenate((points, np.zeros((len(points), 1))), 1), starts
-
-
-@kernel
-def heading(points: Floats, start: int, end: int) -> tuple[float, float, float]:
-    dx, dy = points[end, 0] - points[start, 0], points[end, 1] - points[start, 1]
-    length = max(math.sqrt(dx * dx + dy * dy), 1e-9)
-    return dx / length, dy / length, length
 
 
 @kernel

@@ -1,5 +1,6 @@
 """`roofbench roof`: a roof for every footprint of a map."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -89,20 +90,16 @@ def command(
     )
     wanted = set(chosen_indices(len(work), max(_ON_A_SHEET // answers, 1), 0)) if sheet else set()
     shown: list[list[House]] = []
-    skipped = 0
+    skipped, cores = 0, numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
     def houses() -> Iterator["House"]:
         nonlocal skipped
-        outcomes = Roofing(method, answers, placing).outcomes(
-            work, jobs or numba.config.NUMBA_DEFAULT_NUM_THREADS
-        )  # type: ignore[attr-defined]
+        outcomes = Roofing(method, answers, placing).outcomes(work, jobs or cores)
         progress = tqdm(outcomes, total=len(work), unit=" footprints", leave=False, disable=None)
         for index, (made, notes) in enumerate(progress):
             for note in notes:
                 where = f"{footprints}, feature {index + 1} ({ids[index][:80]!r})"
-                progress.write(
-                    f"{'' if made else 'Skipped '}{where}: {note}", click.get_text_stream("stderr")
-                )
+                progress.write(f"{'' if made else 'Skipped '}{where}: {note}", sys.stderr)
             skipped += not made
             if made and sheet and (index in wanted or not shown):
                 shown.append(made)

@@ -37,7 +37,7 @@ class Placing:
         """A city model in degrees goes to its UTM zone, unless it spreads too far for one."""
         inside = (place for place in places if system and system.covers(place))
         if system is None or (first := next(inside, None)) is None:
-            return cls(system and system.code, None)
+            return cls(system.code if system else None, None)
         if not is_city:
             return cls(system.code, None, first)
         if system.is_geographic:
@@ -82,7 +82,9 @@ def house_on(
     is_tiling: bool,
 ) -> House:
     """One roof for each of the site's footprints, on walls that reach the ground at 0."""
-    vertices, faces, facets = [], [], []
+    vertices: list[Floats] = []
+    faces: list[Face] = []
+    facets = []
     north = reference_system(placing.source).grid_north(site.frame.origin) if placing.source else 0.0
     for roof in roofs:
         solid, first = solid_of(roof, is_tiling), sum(map(len, vertices))

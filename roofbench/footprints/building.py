@@ -8,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from roofbench.errors import RoofbenchError
+from roofbench.footprints.aligning import aligned
 from roofbench.footprints.footprint import Floats, Footprint, Indices, joined
+from roofbench.footprints.kernels import area_of
 from roofbench.footprints.straightening import restored, straightened
 from roofbench.footprints.wavefront import sweep
-from roofbench.footprints.welding import WELD, area_of, weld
+from roofbench.footprints.welding import WELD, weld
 from roofbench.roofs.surface import Facet, Surface
 
 USUAL_PITCH = 35.0
 
-_COPLANAR = 1e-5
+_COPLANAR = 2e-5
 _ATTEMPTS = 8
 
 
@@ -39,11 +41,12 @@ def uniform_part(footprint: Footprint, pitch: float) -> Part:
 
 
 def build(name: str, parts: Sequence[Part]) -> Surface:
-    """The parts must not overlap. Facets that meet share their corners exactly, seen from above."""
+    """The parts must tile one piece. Facets that meet share their corners exactly, seen from above."""
     origin = parts[0].rings[0][0]
     outlines = [(points - origin, starts) for points, starts in (joined(part.rings) for part in parts)]
     corners = np.concatenate([points for points, _ in outlines])
     area = sum(area_of(*outline) for outline in outlines)
+    borders = 1 + sum(len(part.rings) - 1 for part in parts)
     for attempt in range(_ATTEMPTS):
         all_arcs, all_planes, faces = [], [], 0
         for part, outline in zip(parts, outlines, strict=True):
@@ -54,7 +57,7 @@ def build(name: str, parts: Sequence[Part]) -> Surface:
             all_arcs.append(arcs)
             all_planes.append(planes)
             faces += len(planes)
-        points, rings = weld(corners, np.concatenate(all_arcs), np.concatenate(all_planes))
+        points, rings = weld(corners, borders, np.concatenate(all_arcs), np.concatenate(all_planes))
         points[:, :2] += origin
         rows = rings.tolist()
         facets = _facets(points, rows)
@@ -66,12 +69,18 @@ def build(name: str, parts: Sequence[Part]) -> Surface:
 
 
 def _faces(part: Part, points: Floats, starts: Indices, attempt: int) -> tuple[Floats, Floats]:
-    """Each attempt breaks ties anew. Straightening can go wrong on thin parts, so later ones do without."""
+    """Each attempt breaks ties anew. Tidying the eaves can go wrong on thin parts, so later ones do not."""
     kept, new_starts = straightened(points, starts, part.runs)
-    if len(kept) == len(points) or attempt > 1:
+    runs = part.runs[kept]
+    moved, strips = aligned(points[kept], new_starts, runs)
+    if (len(kept) == len(points) and not len(strips)) or attempt > 1:
         return sweep(points, starts, part.runs, float(part.rise), _COPLANAR, attempt)
-    arcs, planes = sweep(points[kept], new_starts, part.runs[kept], float(part.rise), _COPLANAR, attempt)
-    return np.concatenate((arcs, restored(arcs, points, starts, kept, new_starts))), planes
+    arcs, planes = sweep(moved, new_starts, runs, float(part.rise), _COPLANAR, attempt)
+    if not len(arcs):
+        return arcs, planes
+    more = np.concatenate((strips, restored(points, starts, kept, new_starts)))
+    more[:, 4] = planes[(runs > 0).cumsum()[more[:, 4].astype(int)], 3]
+    return np.concatenate((arcs, more)), planes
 
 
 def built(footprint: Footprint, structures: Iterable[Sequence[Part]], answers: int) -> list[Surface]:
@@ -87,7 +96,8 @@ def built(footprint: Footprint, structures: Iterable[Sequence[Part]], answers: i
 
 def _facets(points: Floats, rings: list[list[float]]) -> tuple[Facet, ...]:
     """None at all if a hole lies in no outline of its face, which shows that the face is turned over."""
-    outlines, holes, start = [], [], 0
+    outlines: list[tuple[float, float, list[Floats]]] = []
+    holes, start = outlines.copy(), 0
     for face, end, area in rings:
         (outlines if area > 0 else holes).append((face, area, [points[start : int(end)]]))
         start = int(end)

@@ -6,15 +6,14 @@ The skeleton is swept from the straight line, and the facet then takes its true 
 import math
 
 import numpy as np
-from numba import njit
 
 from roofbench.footprints.footprint import Floats, Indices
+from roofbench.footprints.kernels import integer, kernel
 
 _MOST_METRES, _MOST_SLANT = 0.15, 0.15
-_kernel = njit(cache=True, error_model="numpy")
 
 
-@_kernel
+@kernel
 def _is_straight(points: Floats, runs: Floats, low: int, size: int, first: int, last: int) -> bool:
     start, end = low + first % size, low + last % size
     dx, dy = points[end, 0] - points[start, 0], points[end, 1] - points[start, 1]
@@ -29,12 +28,12 @@ def _is_straight(points: Floats, runs: Floats, low: int, size: int, first: int, 
     return True
 
 
-@_kernel
+@kernel
 def straightened(points: Floats, starts: Indices, runs: Floats) -> tuple[Indices, Indices]:
     """The points that are kept, and where each ring starts among them."""
     kept, new_starts, count = np.empty(len(points), np.int64), np.zeros(len(starts), np.int64), 0
     for ring in range(len(starts) - 1):
-        low, size, corner = starts[ring], starts[ring + 1] - starts[ring], np.int64(0)
+        low, size, corner = starts[ring], starts[ring + 1] - starts[ring], integer(0)
         while corner < size and _is_straight(points, runs, low, size, corner + size - 1, corner + size + 1):
             corner += 1
         first = corner
@@ -51,26 +50,17 @@ def straightened(points: Floats, starts: Indices, runs: Floats) -> tuple[Indices
     return kept[:count], new_starts
 
 
-@_kernel
-def restored(arcs: Floats, points: Floats, starts: Indices, kept: Indices, new_starts: Indices) -> Floats:
-    """More arcs, which take away each straight line and put the true edges in its place."""
-    more, count = np.empty((2 * len(points), 5)), 0
+@kernel
+def restored(points: Floats, starts: Indices, kept: Indices, new_starts: Indices) -> Floats:
+    """Arcs that take each straight line away and put the true edges back. The last column names the line."""
+    arcs, count = np.empty((2 * len(points), 5)), 0
     for ring in range(len(starts) - 1):
-        for index in range(new_starts[ring], new_starts[ring + 1]):
-            start, end = (
-                kept[index],
-                kept[index + 1 if index + 1 < new_starts[ring + 1] else new_starts[ring]],
-            )
-            face = -1.0
-            for arc in range(len(arcs)):
-                off = abs(arcs[arc, 0] - points[start, 0]) + abs(arcs[arc, 1] - points[start, 1])
-                if off + abs(arcs[arc, 2] - points[end, 0]) + abs(arcs[arc, 3] - points[end, 1]) < 1e-5:
-                    face = arcs[arc, 4]
-            a, b = end, start
-            while face >= 0:
-                more[count, 0], more[count, 1], more[count, 4] = points[a, 0], points[a, 1], face
-                more[count, 2], more[count, 3], count = points[b, 0], points[b, 1], count + 1
-                if b == end:
-                    break
+        for line in range(new_starts[ring], new_starts[ring + 1]):
+            end = kept[line + 1 if line + 1 < new_starts[ring + 1] else new_starts[ring]]
+            a, b, first = end, kept[line], count
+            while a != end or count == first:
+                arcs[count, 0], arcs[count, 1], arcs[count, 4] = points[a, 0], points[a, 1], line
+                arcs[count, 2], arcs[count, 3], count = points[b, 0], points[b, 1], count + 1
                 a, b = b, b + 1 if b + 1 < starts[ring + 1] else starts[ring]
-    return more[:count]
+            count = count if count > first + 2 else first
+    return arcs[:count]

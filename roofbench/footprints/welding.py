@@ -1,17 +1,15 @@
 """From the loose arcs of faces to rings that share their corners exactly."""
 
 import numpy as np
-from numba import njit
 
 from roofbench.footprints.footprint import Floats, Indices
+from roofbench.footprints.kernels import integer, kernel
 
 WELD = 1e-3
 """Metres. Points nearer than this to each other, or to an arc, are joined."""
 
-_kernel = njit(cache=True, error_model="numpy")
 
-
-@_kernel
+@kernel
 def _node(nodes: Floats, count: int, x: float, y: float) -> int:
     """The first node at this place; `count` if it is new."""
     for node in range(count):
@@ -21,7 +19,7 @@ def _node(nodes: Floats, count: int, x: float, y: float) -> int:
     return count
 
 
-@_kernel
+@kernel
 def _next_on(nodes: Floats, count: int, start: int, end: int, after: float) -> tuple[int, float]:
     """The first node on the arc beyond the share `after` of its length, and that node's share."""
     dx, dy = nodes[end, 0] - nodes[start, 0], nodes[end, 1] - nodes[start, 1]
@@ -35,7 +33,7 @@ def _next_on(nodes: Floats, count: int, start: int, end: int, after: float) -> t
     return first, least
 
 
-@_kernel
+@kernel
 def _link(edges: Indices, heads: Indices, size: int, start: int, end: int, face: int) -> int:
     """Add an edge, unless it cancels one of the same face that runs the other way. Gives the new size."""
     edge = heads[end]
@@ -49,7 +47,7 @@ def _link(edges: Indices, heads: Indices, size: int, start: int, end: int, face:
     return size + 1
 
 
-@_kernel
+@kernel
 def _parts(nodes: Floats, a: int, b: int, c: int, d: int) -> bool:
     """Whether the line through the nodes a and b has c and d on different sides."""
     x, y, dx, dy = nodes[a, 0], nodes[a, 1], nodes[b, 0] - nodes[a, 0], nodes[b, 1] - nodes[a, 1]
@@ -58,7 +56,7 @@ def _parts(nodes: Floats, a: int, b: int, c: int, d: int) -> bool:
     ) < -1e-18
 
 
-@_kernel
+@kernel
 def _is_tangled(nodes: Floats, edges: Indices, size: int) -> bool:
     """Whether two edges cross, or two faces claim the same one."""
     for edge in range(size):
@@ -72,14 +70,34 @@ def _is_tangled(nodes: Floats, edges: Indices, size: int) -> bool:
     return False
 
 
-@_kernel
-def weld(corners: Floats, arcs: Floats, planes: Floats) -> tuple[Floats, Floats]:
+@kernel
+def _borders(edges: Indices, heads: Indices, size: int) -> int:
+    """The number of loops of edges with a face on one side only, or -1 if two of those touch."""
+    following, loops = np.full(len(heads), -1), 0
+    for edge in range(size):
+        start, end = edges[edge, 3], edges[edge, 0]
+        back = heads[end]
+        while back >= 0 and (edges[back, 0] != start or edges[back, 1] < 0):
+            back = edges[back, 2]
+        if back < 0 <= edges[edge, 1]:
+            if following[start] >= 0:
+                return -1
+            following[start] = end
+    for start in range(len(heads)):
+        loops, node = loops + (following[start] >= 0), start
+        while following[node] >= 0:
+            following[node], node = -1, following[node]
+    return loops
+
+
+@kernel
+def weld(corners: Floats, borders: int, arcs: Floats, planes: Floats) -> tuple[Floats, Floats]:
     """The rings' points (x, y, height), and a row (face, end of its points, signed area) for each ring.
 
     `corners` stay where they are. Each ring is simple, and one of negative area is a hole. There are no
-    rings if the faces are tangled.
+    rings if the faces are tangled, or leave another number of borders than the footprint's `borders`.
     """
-    nodes, count = np.empty((len(corners) + 2 * len(arcs), 2)), np.int64(0)
+    nodes, count = np.empty((len(corners) + 2 * len(arcs), 2)), integer(0)
     for corner in range(len(corners)):
         count = max(count, _node(nodes, count, corners[corner, 0], corners[corner, 1]) + 1)
     ends = np.empty((len(arcs), 2), np.int64)
@@ -88,7 +106,7 @@ def weld(corners: Floats, arcs: Floats, planes: Floats) -> tuple[Floats, Floats]
             ends[arc, side] = _node(nodes, count, arcs[arc, 2 * side], arcs[arc, 2 * side + 1])
             count = max(count, ends[arc, side] + 1)
     # A row of `edges` is (end, face or -1 once it is gone, the next edge from its start, start).
-    edges, heads, size = np.empty((8 * len(arcs), 4), np.int64), np.full(count, -1), np.int64(0)
+    edges, heads, size = np.empty((8 * len(arcs), 4), np.int64), np.full(count, -1), integer(0)
     points, rings = np.empty((len(edges), 3)), np.empty((len(edges), 3))
     for arc in range(len(arcs)):
         # Both faces of an arc walk it from the same end, so they find the same nodes on it.
@@ -100,7 +118,7 @@ def weld(corners: Floats, arcs: Floats, planes: Floats) -> tuple[Floats, Floats]
             following, share = _next_on(nodes, count, low, high, share)
             start, end = (node, following) if low == ends[arc, 0] else (following, node)
             size, node = _link(edges, heads, size, start, end, int(arcs[arc, 4])), following
-    if _is_tangled(nodes, edges, size):
+    if _is_tangled(nodes, edges, size) or _borders(edges, heads, size) != borders:
         return points[:0], rings[:0]
     path, place, used, found = np.empty(size + 1, np.int64), np.full(count, -1), 0, 0
     for first in range(size):
@@ -128,14 +146,3 @@ def weld(corners: Floats, arcs: Floats, planes: Floats) -> tuple[Floats, Floats]
             path[length], place[node], edges[edge, 1] = node, length, -1
             node, length = edges[edge, 0], length + 1
     return points[:used], rings[:found]
-
-
-@_kernel
-def area_of(points: Floats, starts: Indices) -> float:
-    area = 0.0
-    for ring in range(len(starts) - 1):
-        last = starts[ring + 1] - 1
-        for index in range(starts[ring], starts[ring + 1]):
-            area += (points[last, 0] - points[index, 0]) * (points[last, 1] + points[index, 1]) / 2
-            last = index
-    return area

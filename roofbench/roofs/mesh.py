@@ -82,9 +82,9 @@ def _walls(plan: Plan) -> Iterator[list[tuple[float, float, float]]]:
 
     for (start, end), cell in plan.edges.items():
         neighbour = plan.edges.get((end, start), OUTSIDE)
-        wall = post(end, neighbour, cell) + post(start, neighbour, cell)[::-1]
-        if any(plan.heights[point][cell] > plan.heights[point][neighbour] for point in (start, end)):
-            yield wall
+        first, last = plan.heights[start], plan.heights[end]
+        if first[cell] > first[neighbour] or last[cell] > last[neighbour]:
+            yield post(end, neighbour, cell) + post(start, neighbour, cell)[::-1]
 
 
 def _wall_triangles(ring: list[int], points: list[list[float]]) -> list[tuple[int, int, int]]:

@@ -183,11 +183,12 @@ def _pinches(plan: Plan) -> list[Point]:
     rises = defaultdict(list)
     for (start, end), cell in plan.edges.items():
         neighbour = plan.edges.get((end, start), OUTSIDE)
-        rises[start].append((plan.heights[start][neighbour], plan.heights[start][cell]))
+        if (low := plan.heights[start][neighbour]) < (high := plan.heights[start][cell]):
+            rises[start].append((low, high))
     return [
         point
         for point, spans in rises.items()
-        if any(sum(low <= level < high for low, high in spans) > 1 for level, _ in spans)
+        if len(spans) > 1 and any(sum(low <= level < high for low, high in spans) > 1 for level, _ in spans)
     ]
 
 

@@ -22,7 +22,7 @@ from roofbench.footprints.footprint import Footprint
 from roofbench.methods.footprints import rules
 from roofbench.roofs.surface import Surface
 
-SHIPPED = PUBLISHED / "footprints/rotterdam/fold1/learned/seed0/weights.safetensors"
+SHIPPED = PUBLISHED / "footprints/shipped/weights.safetensors"
 METHODS = ("learned", "skeleton", "gable-rule")
 _BATCH = 64
 

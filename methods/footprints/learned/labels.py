@@ -8,7 +8,9 @@ import shapely
 
 from roofbench.footprints.facets import FLAT_DEGREES, Facets
 from roofbench.footprints.footprint import Floats, Footprint, Indices
-from roofbench.methods.footprints.learned.cuts import described_cuts, split
+from roofbench.footprints.kernels import integer, kernel
+from roofbench.methods.footprints.learned.cut_numbers import described_cuts
+from roofbench.methods.footprints.learned.cuts import split
 from roofbench.methods.footprints.learned.outline import MOST_CUTS, Outline, faces_of
 from roofbench.methods.footprints.learned.plans import (
     AREA,
@@ -24,7 +26,7 @@ from roofbench.methods.footprints.learned.plans import (
     shared_area,
 )  # fmt: skip
 from roofbench.methods.footprints.learned.slopes import GABLE, RUNS, USUAL, lessons
-from roofbench.methods.footprints.sides import DX, DY, LENGTH, X, Y, kernel
+from roofbench.methods.footprints.sides import DX, DY, LENGTH, X, Y
 
 FLAT = math.tan(math.radians(FLAT_DEGREES))
 _EXACTNESS = 0.3  # the share of a pair's worth that its overlap decides
@@ -108,7 +110,7 @@ def _purity(region: Plans, truth: Truth) -> tuple[float, float]:
     """The share of a region that lies in facets which are mostly inside it, and in flat ones of those."""
     inside, flat = 0.0, 0.0
     for facet in range(len(truth.planes) if len(region.table) else 0):
-        shared = shared_area(region, np.int64(0), truth.plans, facet)
+        shared = shared_area(region, integer(0), truth.plans, facet)
         if shared >= 0.55 * truth.plans.table[facet, AREA]:
             share = shared / region.table[0, AREA]
             inside += share
@@ -198,7 +200,12 @@ def lessons_of(footprint: Footprint, facets: Facets) -> Lessons | None:
     for fit in (rest, *annexes):
         is_annex = fit is not rest
         if fit.is_pitched:
-            slopes.append((lessons(fit.outline.sides, is_annex, fit.choices), fit.choices))
+            slopes.append(
+                (
+                    lessons(fit.outline.sides, -1.0 if is_annex else fit.outline.without(whole), fit.choices),
+                    fit.choices,
+                )
+            )
         eaves, slope = _fit_heights(*faces_of(*fit.outline, fit.choices), truth)
         level = level if is_annex else eaves
         wanted = (math.log(slope) if slope else math.nan, eaves - level if is_annex else math.nan)

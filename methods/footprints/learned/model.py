@@ -15,7 +15,7 @@ from roofbench.footprints.building import built
 from roofbench.footprints.facets import Facets
 from roofbench.footprints.footprint import Footprint, footprint_of
 from roofbench.methods.footprints.base import FootprintMethod
-from roofbench.methods.footprints.learned.cuts import CUT_MIRRORED, CUT_SIZE
+from roofbench.methods.footprints.learned.cut_numbers import CUT_MIRRORED, CUT_SIZE
 from roofbench.methods.footprints.learned.labels import Lessons, lessons_of
 from roofbench.methods.footprints.learned.outline import PART_SIZE
 from roofbench.methods.footprints.learned.search import Search, networks_of
@@ -29,16 +29,16 @@ from roofbench.roofs.surface import Surface
 
 @dataclasses.dataclass(frozen=True)
 class LearnedSettings(Settings):
-    steps: int = 2500
+    steps: int = 4000
     width: int = 96
     batch: int = 256
     """Sides in a step, which also takes twice as many cuts."""
     rate: float = 4e-3
-    weight_decay: float = 0.1
-    blur: float = 0.1
+    weight_decay: float = 0.25
+    blur: float = 0.12
     """Noise on the networks' inputs in training, in standard deviations."""
-    outlines: int = 8000
-    """The most footprints to learn from. While there is room, each roof's comes again with noise."""
+    outlines: int = 9000
+    """The most footprints to learn from. While there is room, each roof's comes twice more, with noise."""
     shake: float = 0.05
     """Metres of noise on the corners of those copies."""
 
@@ -84,7 +84,7 @@ class Learned(FootprintMethod):
         generator = np.random.default_rng(random.generator.initial_seed())
         chosen = generator.permutation(len(items))[: self.settings.outlines]
         pairs = [(footprint_of(items[index]), Facets.of(items[index]).counted()) for index in chosen]
-        again = pairs[: self.settings.outlines - len(pairs)]
+        again = (2 * pairs)[: self.settings.outlines - len(pairs)]
         pairs += [(footprint.shaken(self.settings.shake, generator), facets) for footprint, facets in again]
         lessons = list(filter(None, itertools.starmap(lessons_of, pairs)))
         yield self.step([lessons[index] for index in generator.permutation(len(lessons))], random)

@@ -1,10 +1,12 @@
 """One part of a footprint, in the form that the kernels take."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from roofbench.footprints.footprint import Floats, Indices
+from roofbench.footprints.kernels import area_of, integer, kernel
 from roofbench.footprints.wavefront import sweep
 from roofbench.methods.footprints.learned.plans import FOLD
 from roofbench.methods.footprints.learned.slopes import RUNS
@@ -14,11 +16,10 @@ from roofbench.methods.footprints.sides import (
     PREVIOUS,
     SHAPE_SIZE,
     describe_shape,
-    kernel,
     marked,
     sides_of,
     turn,
-)  # fmt: skip
+)
 
 MOST_CUTS = 3
 PART_SIZE = 2 * SHAPE_SIZE + 3
@@ -34,6 +35,10 @@ class Outline(NamedTuple):
     def of(cls, rings: tuple[Floats, ...]) -> "Outline":
         points, starts = marked(rings)
         return cls(points, starts, *sides_of(points, starts))
+
+    def without(self, whole: "Outline") -> float:
+        """How much of the whole was cut off this part, as the slopes' network is told it."""
+        return math.log1p(max(area_of(whole.points, whole.starts) - area_of(self.points, self.starts), 0)) / 2
 
     def described(self, choices: Indices, main: "Outline") -> Floats:
         """PART_SIZE numbers, from which the part's pitch and the height of its eaves are predicted."""
@@ -67,4 +72,4 @@ def faces_of(
     points: Floats, starts: Indices, sides: Floats, side_of: Indices, choices: Indices
 ) -> tuple[Floats, Floats]:
     """The arcs and planes of an outline's roof at a usual slope of 1, merged as they are for scoring."""
-    return sweep(points, starts, runs_of(sides, side_of, choices), np.inf, FOLD, np.int64(0))
+    return sweep(points, starts, runs_of(sides, side_of, choices), np.inf, FOLD, integer(0))

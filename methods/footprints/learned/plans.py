@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from roofbench.footprints.facets import MERGE_DEGREES, SMALLEST_AREA
 from roofbench.footprints.footprint import Floats, Indices
-from roofbench.methods.footprints.sides import kernel
+from roofbench.footprints.kernels import kernel
 
 FOLD = math.sin(math.radians(1.4 * MERGE_DEGREES))
 """Eaves that meet at less than this give facets that count as one, at a usual pitch."""

@@ -9,7 +9,8 @@ import numpy as np
 
 from roofbench.footprints.building import Part
 from roofbench.footprints.footprint import Floats, Footprint, Indices
-from roofbench.methods.footprints.learned.cuts import described_cuts, split
+from roofbench.methods.footprints.learned.cut_numbers import described_cuts
+from roofbench.methods.footprints.learned.cuts import split
 from roofbench.methods.footprints.learned.network import Layers, forward
 from roofbench.methods.footprints.learned.outline import MOST_CUTS, Outline, faces_of, runs_of
 from roofbench.methods.footprints.learned.plans import pairings, plans_of
@@ -65,7 +66,8 @@ class Search:
     """What is less likely than this share of the likeliest is dropped."""
     all_right: float = 0.3
     """What a wholly right roof is worth beyond its F1."""
-    power: float = 1.0
+    plausible: float = 0.3
+    """The first answer has at least this share of the top probability, so that it is no odd compromise."""
 
     def structures(self, footprint: Footprint) -> Iterator[list[Part]]:
         """First the roof with the best expected score, then each time the one that adds most to the best.
@@ -74,26 +76,31 @@ class Search:
         """
         whole = Outline.of(footprint.rings)
         roofs = self._roofs(whole, footprint)
-        chances = np.array([chance for chance, _ in roofs]) ** self.power
+        chances = np.array([chance for chance, _ in roofs])
         f1 = _agreement([options for _, options in roofs])
         worth = f1 + self.all_right * (f1 > 0.999)
         best, is_open, is_new = np.zeros(len(roofs)), np.ones(len(roofs), bool), np.ones(len(roofs), bool)
+        is_fit = chances >= self.plausible * chances[0]
         for _ in roofs:
-            # Roofs that differ only in their slopes come last.
-            index = ((np.maximum(worth, best) @ chances / chances.sum() + 1 + 9 * is_new) * is_open).argmax()
+            # Roofs that differ from an earlier one only in their slopes come last.
+            index = ((np.maximum(worth, best) @ chances / chances.sum() + 1 + 9 * is_fit) * is_open).argmax()
             yield self._parts(roofs[index][1])
-            best, is_open[index], is_new = np.maximum(best, worth[index]), False, is_new & (f1[index] < 0.999)
+            best, is_open[index] = np.maximum(best, worth[index]), False
+            is_fit = is_new = is_new & (f1[index] < 0.999)
 
     def _roofs(self, whole: Outline, footprint: Footprint) -> list[tuple[float, tuple[_Option, ...]]]:
         has_courtyard = len(footprint.rings) > 1
         layouts = [(1.0, (_Piece(footprint.rings, True, False),))] if has_courtyard else self._layouts(whole)
-        roofs = []
+        roofs: list[tuple[float, tuple[_Option, ...]]] = []
         for chance, pieces in layouts:
+            if len(roofs) == self.roofs and chance <= roofs[-1][0]:
+                break
             some: list[tuple[float, tuple[_Option, ...]]] = [(chance, ())]
             for piece in pieces:
-                some = [(a * b, (*done, option)) for a, done in some for b, option in self._options(piece)]
-            roofs += some
-        return sorted(roofs, key=lambda roof: -roof[0])[: self.roofs]
+                options = self._options(piece, whole)
+                some = [(a * b, (*done, option)) for a, done in some for b, option in options]
+            roofs = sorted(roofs + some, key=lambda roof: -roof[0])[: self.roofs]
+        return roofs
 
     def _layouts(self, whole: Outline) -> list[tuple[float, tuple[_Piece, ...]]]:
         """A beam search over cuts. The main part comes first in a layout."""
@@ -124,12 +131,16 @@ class Search:
         done.sort(key=lambda layout: -layout[0])
         return done[: self.layouts] or [(1.0, (_Piece((whole.points,), True, False),))]
 
-    def _options(self, piece: _Piece) -> list[tuple[float, _Option]]:
+    def _options(self, piece: _Piece, whole: Outline) -> list[tuple[float, _Option]]:
         if piece.options is None:
             outline, width = Outline.of(piece.rings), 3 if piece.is_annex else self.roofs // 2
             if piece.is_pitched:
                 beam, chances = likely_slopes(
-                    self.networks.slopes, outline.sides, piece.is_annex, width, self.floor / 10
+                    self.networks.slopes,
+                    outline.sides,
+                    -1.0 if piece.is_annex else outline.without(whole),
+                    width,
+                    self.floor / 10,
                 )
             else:
                 beam, chances = np.zeros((1, len(outline.sides)), np.int64), np.ones(1)

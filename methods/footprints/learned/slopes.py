@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from roofbench.footprints.footprint import Floats, Indices
+from roofbench.footprints.kernels import integer, kernel
 from roofbench.methods.footprints.learned.network import Layers, forward
 from roofbench.methods.footprints.sides import (
     CUT,
@@ -21,11 +22,10 @@ from roofbench.methods.footprints.sides import (
     describe_walk,
     extent,
     is_end,
-    kernel,
     ray,
     scaled,
     turn,
-)  # fmt: skip
+)
 
 RUNS = np.array([0.0, 1.0, 0.55, 1.7])
 """What a side can be, as a multiple of its part's run: a gable, a usual slope, a steep or a shallow one."""
@@ -39,11 +39,14 @@ SIDE_SIZE = _CHOSEN + 3 + 7
 
 
 @kernel
-def described_sides(sides: Floats, is_annex: bool) -> tuple[Floats, Indices, Indices]:
-    """SIDE_SIZE numbers on each side, less those on choices; the side across from each; and their order."""
+def described_sides(sides: Floats, elsewhere: float) -> tuple[Floats, Indices, Indices]:
+    """SIDE_SIZE numbers on each side, less those on choices; the side across from each; and their order.
+
+    `elsewhere` is -1 for an annex. For a main part it grows with the area that was cut off.
+    """
     rows, across = np.zeros((len(sides), SIDE_SIZE)), np.empty(len(sides), np.int64)
     order = np.empty(len(sides), np.int64)
-    describe_shape(sides, rows[0], np.int64(_SHARED))
+    describe_shape(sides, rows[0], integer(_SHARED))
     for side in range(len(sides)):
         out, dx, dy, length = rows[side], sides[side, DX], sides[side, DY], sides[side, LENGTH]
         x, y = sides[side, X] + dx * length / 2, sides[side, Y] + dy * length / 2
@@ -56,7 +59,7 @@ def described_sides(sides: Floats, is_annex: bool) -> tuple[Floats, Indices, Ind
         ):
             out[at] = scaled(ray(sides, side, x + shift * dx, y + shift * dy, -dy, dx)[0])
             out[at + 1] = scaled(room - length / 2)
-            describe_walk(sides, side, way, np.int64(_STEPS), out, at + 2)
+            describe_walk(sides, side, way, integer(_STEPS), out, at + 2)
         depth, across[side] = ray(sides, side, x, y, -dy, dx)
         rank = 0
         for other in range(len(sides)):
@@ -65,7 +68,7 @@ def described_sides(sides: Floats, is_annex: bool) -> tuple[Floats, Indices, Ind
         values = (
             scaled(length), sides[side, CUT], scaled(depth), scaled(sides[across[side], LENGTH]),
             turn(sides, side, across[side])[1], sides[across[side], CUT], scaled(out_of), scaled(into),
-            scaled(back + ahead), rank / len(sides), 1.0 * is_annex, 1.0 * is_end(sides, side),
+            scaled(back + ahead), rank / len(sides), elsewhere, 1.0 * is_end(sides, side),
         )  # fmt: skip
         for column in range(len(values)):
             out[_SHARED + SHAPE_SIZE + column] = values[column]
@@ -88,7 +91,7 @@ def _describe_choices(
         for step in range(_STEPS):
             other = int(sides[other, way])
             _describe_choice(choices[other], out, at + 2 + _STEPS * STEP_SIZE + 3 * step)
-    _describe_choice(choices[across[side]], out, np.int64(_CHOSEN))
+    _describe_choice(choices[across[side]], out, integer(_CHOSEN))
     out[_CHOSEN + 3 :] = 0
     for other in range(len(sides)):
         if choices[other] != OPEN:
@@ -101,9 +104,9 @@ def _describe_choices(
 
 
 @kernel
-def lessons(sides: Floats, is_annex: bool, truth: Indices) -> Floats:
+def lessons(sides: Floats, elsewhere: float, truth: Indices) -> Floats:
     """What the network sees of each side, if every earlier choice was the true one."""
-    rows, across, order = described_sides(sides, is_annex)
+    rows, across, order = described_sides(sides, elsewhere)
     seen, choices = np.empty_like(rows), np.full(len(sides), OPEN)
     for side in order:
         _describe_choices(sides, rows, across, choices, side, seen[side])
@@ -113,10 +116,10 @@ def lessons(sides: Floats, is_annex: bool, truth: Indices) -> Floats:
 
 @kernel
 def likely_slopes(
-    layers: Layers, sides: Floats, is_annex: bool, width: int, floor: float
+    layers: Layers, sides: Floats, elsewhere: float, width: int, floor: float
 ) -> tuple[Indices, Floats]:
     """A beam search: up to `width` rows of choices and their probabilities, down to `floor` of the first."""
-    rows, across, order = described_sides(sides, is_annex)
+    rows, across, order = described_sides(sides, elsewhere)
     beam, spare = np.full((width, len(sides)), OPEN), np.full((width, len(sides)), OPEN)
     chances, seen, size = np.ones(width), np.empty((width, SIDE_SIZE)), 1
     offers = np.empty((width, len(RUNS)))
