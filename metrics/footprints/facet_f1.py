@@ -18,15 +18,17 @@ def facet_f1(one: "Facets", other: "Facets") -> float:
     import shapely
     from scipy.optimize import linear_sum_assignment
 
+    from roofbench.footprints.facets import SNAP
+
     if not (len(one.plans) and len(other.plans)):
         return 0.0
     a, b = shapely.STRtree(other.plans).query(one.plans)
     first, second = shapely.area(one.plans)[a], shapely.area(other.plans)[b]
     could = np.minimum(first, second) >= (LEAST_IOU - 1e-6) * np.maximum(first, second)
     a, b, both = a[could], b[could], (first + second)[could]
-    shared = shapely.area(shapely.intersection(one.plans[a], other.plans[b]))
+    shared = shapely.area(shapely.intersection(one.plans[a], other.plans[b], grid_size=SNAP))
     can_pair = np.zeros((len(one.plans), len(other.plans)))
-    can_pair[a, b] = shared >= (LEAST_IOU - 1e-9) * (both - shared)
+    can_pair[a, b] = shared >= (LEAST_IOU - 1e-6) * (both - shared)
     return 2 * can_pair[linear_sum_assignment(can_pair, maximize=True)].sum() / sum(can_pair.shape)
 
 

@@ -11,11 +11,11 @@ def tiles(truth: Surface, answer: Surface) -> bool:
     """What hangs over the footprint counts as an overlap."""
     import shapely
 
-    from roofbench.footprints.facets import Facets
+    from roofbench.footprints.facets import SNAP, Facets
     from roofbench.footprints.footprint import footprint_of
 
     footprint, plans = footprint_of(truth).polygon(), Facets.of(answer).plans
-    covered = shapely.intersection(shapely.union_all(plans), footprint).area
+    covered = shapely.intersection(shapely.union_all(plans, grid_size=SNAP), footprint, grid_size=SNAP).area
     return bool(max(footprint.area, shapely.area(plans).sum()) - covered < TOLERANCE * footprint.area)
 
 

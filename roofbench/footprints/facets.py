@@ -12,6 +12,8 @@ from roofbench.roofs.surface import Facet, Surface
 
 MERGE_DEGREES, MERGE_METRES, TOUCH = 5.0, 0.3, 0.02
 SMALLEST_AREA, FLAT_DEGREES, STEEPEST_DEGREES = 0.25, 8.0, 70.0
+SNAP = 1e-6
+"""Metres. Without a grid, GEOS can get the overlay of two nearly coincident edges wholly wrong."""
 
 
 def plane_of(facet: Facet) -> tuple[float, float, float] | None:
@@ -42,7 +44,7 @@ class Facets(NamedTuple):
         areas, groups = shapely.area(plans), self._groups()
         for group in np.flatnonzero(np.bincount(groups) > 1):
             members = groups == group
-            plans[group] = shapely.union_all(plans[members])
+            plans[group] = shapely.union_all(plans[members], grid_size=SNAP)
             planes[group] = planes[members][areas[members].argmax()]
         is_kept = (groups == np.arange(len(groups))) & (shapely.area(plans) >= SMALLEST_AREA)
         is_kept &= np.hypot(planes[:, 0], planes[:, 1]) <= math.tan(math.radians(STEEPEST_DEGREES))
