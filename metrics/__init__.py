@@ -8,6 +8,7 @@ import functools
 import importlib
 import importlib.metadata
 import pkgutil
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -33,6 +34,10 @@ def metrics_of(task: str = ROOFS) -> dict[str, Metric]:
         for value in metric.values:
             if value.name in names:
                 raise RoofbenchError(f"{metric.measure.__module__}: the name {value.name!r} is taken")
+            if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", value.name):
+                raise RoofbenchError(
+                    f"{metric.measure.__module__}: spell {value.name!r} in lower-case letters, digits and -"
+                )
             names.append(value.name)
     return {metric.name: metric for metric in sorted(metrics, key=lambda metric: metric.position)}
 

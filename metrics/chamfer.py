@@ -1,4 +1,4 @@
-"""MMD, coverage and 1-NNA by the Chamfer distance between point clouds (Yang et al., ICCV 2019)."""
+"""MMD, coverage and 1-NNA by the Chamfer distance between point clouds (Yang et al. 2019)."""
 
 import numpy as np
 

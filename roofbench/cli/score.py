@@ -25,7 +25,7 @@ class _ListingMetrics(click.Command):
 @click.argument("reference", type=_INPUT)
 @click.argument("samples", type=_INPUT)
 @click.option("--metrics", default="rmmd,fid", help="Any of those below, separated by commas.")
-@click.option("--train", type=_INPUT, help="The training roofs, which novelty is measured against.")
+@click.option("--train", type=_INPUT, help="The training roofs, which novelty and copying need.")
 @click.option(
     "--json", "as_json", is_flag=True, help="Print JSON: one key per metric, and details in `about`."
 )
