@@ -54,7 +54,8 @@ def test_fid_takes_the_same_nested_choice_each_time_and_records_it(monkeypatch):
             REFERENCE, SAMPLE_FILE, "--metrics=fid", "--json", "--fid-references=3", "--fid-samples", count
         )
     about = {"backbone": "timm/inception_v3.tv_in1k", "samples": 10, "references": 3, "reference_images": 24}
-    assert json.loads(result.stdout)["about"]["fid"] == about | {"revision": fid.METRIC.revision}
+    recorded = json.loads(result.stdout)["about"]["fid"]
+    assert recorded.pop("made_by") and recorded == about | {"revision": 2}
     assert len(seen[0][0]) == 24
     np.testing.assert_array_equal(seen[0][0], seen[1][0])
     assert seen[0][1] < seen[1][1]
