@@ -1,4 +1,4 @@
-"""Targets and rules. Each job is one roofbench command; docs/workflow.md explains the config."""
+# Targets and rules. Each job is one roofbench command; docs/workflow.md explains the config.
 
 from roofbench.benchmarks.task import target_names
 from roofbench.workflow.invocation import Invocation
