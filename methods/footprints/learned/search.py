@@ -17,6 +17,7 @@ from roofbench.methods.footprints.learned.plans import pairings, plans_of
 from roofbench.methods.footprints.learned.slopes import likely_slopes
 
 _PITCHES = math.log(math.tan(math.radians(10))), math.log(math.tan(math.radians(55)))
+_MOST_FACETS = 2000  # of all a part's options together, since every two facets are compared
 _HIGHEST_RISE = 9.0
 """Metres. A wide building gets a flat top, not a tent."""
 
@@ -133,7 +134,8 @@ class Search:
 
     def _options(self, piece: _Piece, whole: Outline) -> list[tuple[float, _Option]]:
         if piece.options is None:
-            outline, width = Outline.of(piece.rings), 3 if piece.is_annex else self.roofs // 2
+            outline = Outline.of(piece.rings)
+            width = min(3 if piece.is_annex else self.roofs // 2, 1 + _MOST_FACETS // len(outline.sides))
             if piece.is_pitched:
                 beam, chances = likely_slopes(
                     self.networks.slopes,
