@@ -98,7 +98,7 @@ def _polygons(geometry: Any, depth: int = 0) -> Iterator[list[Floats]]:
     if kind.lower() not in ("polygon", "multipolygon"):
         raise RoofbenchError(f"its geometry is a {kind[:40]}, not a Polygon or MultiPolygon")
     try:
-        for rings in filter(None, [coordinates] if kind.lower() == "polygon" else coordinates):
+        for rings in filter(None, [coordinates] if kind.lower() == "polygon" else coordinates or ()):
             arrays = [np.array([point[:2] for point in ring], float) for ring in rings]
             if not all(ring.shape[1:] == (2,) and len(ring) > 2 and abs(ring).max() < 1e9 for ring in arrays):
                 raise ValueError

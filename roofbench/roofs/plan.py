@@ -94,7 +94,8 @@ def plan_of_tiling(surface: Surface) -> Plan:
     cells = [Cell(facet, [[(x, y) for x, y, _ in ring] for ring in some]) for facet, some in enumerate(rings)]
     edges = _edges(cells)
     border = [edge for edge in edges if edge[::-1] not in edges]
-    following, outlines = dict(border), []
+    following = dict(border)
+    outlines: list[list[Point]] = []
     while len(following) + sum(map(len, outlines)) == len(border) and following:
         outlines.append([min(following)])
         while (point := following.pop(outlines[-1][-1], None)) in following:

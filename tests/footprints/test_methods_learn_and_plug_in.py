@@ -4,11 +4,13 @@ import math
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from shapely import affinity
 
 from roofbench.benchmarks.footprints import TASK, roofs_for
+from roofbench.benchmarks.published import PUBLISHED
 from roofbench.benchmarks.task import SplitOptions
 from roofbench.cli import main
 from roofbench.data.procedural_meshes import procedural_meshes
@@ -133,3 +135,13 @@ def test_a_file_of_meshes_is_split_unfitted_with_its_credit(tmp_path):
     split = TASK.split(TASK.load(str(tmp_path / "own.jsonl"), options), "fold2", options)
     assert (len(split.test), len(split.train), split.fits) == (4, 20, None)
     assert split.dataset.credit == "Our survey. CC0."
+
+
+@pytest.mark.parametrize("dataset", ["sga21-meshes", "rotterdam"])
+def test_the_published_tables_follow_from_their_scores_and_hold_no_roof(dataset, tmp_path):
+    study = PUBLISHED / "footprints" / dataset
+    run("table", "footprints", *study.glob("fold*/*/seed0"), "--out", tmp_path / "table")
+    made, stored = (pd.read_csv(path) for path in (tmp_path / "table.csv", study / "footprints.csv"))
+    assert len(made) == 4
+    assert made.facet_f1.tolist() == pytest.approx(stored.facet_f1.tolist())
+    assert not [*study.rglob("*.jsonl*"), *study.rglob("weights*")]
