@@ -109,7 +109,8 @@ def test_a_method_may_answer_with_a_mesh():
 def test_the_answers_differ_and_the_first_does_not_depend_on_their_number_or_the_pose():
     roofs = roofer("learned")(ELL, 5)
     assert len(roofs) == 5
-    assert all(f1(one, other) < 1 for one, other in itertools.combinations(roofs, 2))
+    # As built: scoring merges facets across a low step, and can then take two answers for one.
+    assert all(facet_f1(*pair) < 1 for pair in itertools.combinations(map(Facets.of, roofs), 2))
     turned = Footprint.of("", affinity.rotate(ELL.polygon(), 40, origin=(0, 0)))
     (roof,) = roofer("learned")(turned, 1)
     back = [affinity.rotate(plan, -40, origin=(0, 0)) for plan in Facets.of(roof).counted().plans]
