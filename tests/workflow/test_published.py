@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from click.testing import CliRunner
 
 from roofbench.benchmarks.floorplans import layouts_for
@@ -11,6 +12,7 @@ from roofbench.cli import main
 from roofbench.data.floorplans.procedural import procedural_plans
 from roofbench.files import read_record, write_record
 from roofbench.floorplans.scores import compatibility
+from roofbench.metrics import metrics_named
 from roofbench.metrics.rmmd import rmmd
 from roofbench.metrics.scores import score
 from roofbench.roofs.file import read_roofs
@@ -50,15 +52,20 @@ def test_the_published_weights_give_good_roofs(tmp_path):
         assert score(roofs, roofs, ["validity"])["validity"] > 0.8
 
 
-def test_every_method_of_each_table_is_published():
-    def methods(study, split):
-        return {run.method for run in load_study(PUBLISHED / study) if run.split.name == split}
-
-    for study in ("procedural", "sga21"):
-        assert methods(study, "random") >= {*TABLE1_METHODS, *CONTROLS}
-        for split in ("without3", "without4"):
-            assert methods(study, split) >= {*TABLE2_METHODS, *CONTROLS}
-        assert all(run.scores["rmmd"] and run.scores["fid"] for run in load_study(PUBLISHED / study))
+@pytest.mark.parametrize("study", ["procedural", "sga21"])
+def test_every_method_of_each_table_is_published_at_one_number_of_steps(study):
+    runs = load_study(PUBLISHED / study)
+    tables = {"random": TABLE1_METHODS, "leaderboard": TABLE1_METHODS}
+    tables |= dict.fromkeys(["without3", "without4"] * (study == "sga21"), TABLE2_METHODS)
+    assert {run.split.name for run in runs} == set(tables)
+    for split, methods in tables.items():
+        own = [run for run in runs if run.split.name == split]
+        assert {run.method for run in own} >= {*methods, *CONTROLS}
+        assert len({run.training.steps for run in own if run.role == "paper"}) == 1
+        for metric in metrics_named(["rmmd", "rmmd-exact", "copying", *["fid"] * (split == "random")]):
+            assert all(
+                run.scores[metric.name] and run.about[metric.name].revision == metric.revision for run in own
+            )
 
 
 def test_a_table_says_which_rows_are_means(tmp_path):
@@ -66,8 +73,13 @@ def test_a_table_says_which_rows_are_means(tmp_path):
     assert "One run a row, or the mean of several (Roof-Flow: 3)" in (tmp_path / "table.md").read_text()
 
 
-def test_real_roofs_are_published_as_scores_only_and_with_their_credit():
+def test_real_roofs_are_published_as_ids_only_and_with_their_credit():
     assert not list((PUBLISHED / "sga21").rglob("*.jsonl"))
+    assert all(
+        run.has_samples == (run.role != "control" and not run.training.adopted)
+        for run in load_study(PUBLISHED / "sga21")
+    )
+    assert "NonCommercial" in (PUBLISHED / "sga21/LICENSE.md").read_text()
     assert "Ren, Zhang" in roofbench("table", "table1", *(PUBLISHED / "sga21/random").glob("*/seed0")).stdout
 
 
