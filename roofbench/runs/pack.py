@@ -2,6 +2,7 @@
 
 import gzip
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from roofbench.benchmarks.task import SplitOptions, task_named
@@ -29,7 +30,7 @@ def pack(study: Path, out: Path, with_data: bool = True) -> int:
             raise RoofbenchError(f"{place}: holds another run, or this one whole; pack into another folder")
     for run in runs:
         training, packed = finished_run(run), out / run.relative_to(study)
-        if not training.adopted and (with_data or training.role != "control"):
+        if not _originals(run, runs) and (with_data or training.role != "control"):
             source = layout.samples_file(run)
             data = source.read_bytes()
             with atomic(packed / layout.PACKED_SAMPLES) as scratch:
@@ -63,6 +64,14 @@ def unpack(study: Path) -> None:
             _restore_samples(training, run, runs)
 
 
+def _originals(run: Path, runs: list[Path]) -> list[Path]:
+    """The run of the study, if any, whose samples this one only scores on another split."""
+    training = finished_run(run)
+    if not training.adopted:
+        return []
+    return [one for one in runs if finished_run(one) == replace(training, adopted=False)]
+
+
 def _restore_split(training: Training, folder: Path) -> None:
     task, split, ids = task_named(training.task), Split.read(folder), read_record(folder / layout.IDS)
     if split.dataset.name not in task.datasets:
@@ -79,13 +88,8 @@ def _restore_split(training: Training, folder: Path) -> None:
 
 def _restore_samples(training: Training, run: Path, runs: list[Path]) -> None:
     task, record, split = task_named(training.task), Sampling.read(run), layout.split_folder(run)
-    twins = [
-        one
-        for one in runs
-        if Sampling.read(one).digest == record.digest and layout.samples_file(one).exists()
-    ]
-    if twins:
-        samples = task.read_samples(layout.samples_file(twins[0]))
+    if originals := _originals(run, runs):
+        samples = chosen_in_any_python(task.read_samples(layout.samples_file(originals[0])), record.requested)
     elif training.method == FLOOR:
         samples = chosen_in_any_python(task.read_samples(split / layout.FRESH), record.requested)
     elif training.role == "control":

@@ -7,14 +7,18 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import numpy as np
 import pytest
+import trimesh
 from click.testing import CliRunner
 
 from roofbench.benchmarks.published import published_runs
 from roofbench.cli import main
+from roofbench.data.export import export
 from roofbench.files import digest, read_record, write_text
-from roofbench.roofs.file import read_roofs, write_roofs
+from roofbench.roofs.file import read_roofs, read_shapes_file, write_roofs
 from roofbench.runs.scored import load_run, load_study
 from roofbench.workflow import backlog, config
 from roofbench.workflow.announcement import announcement
@@ -215,6 +219,44 @@ def test_a_study_packed_without_its_data_is_made_whole_again(tmp_path, monkeypat
     assert not list(tmp_path.glob("packed/**/*.jsonl*"))
     result = roofbench("rescore", "packed", "--metrics=rmmd")
     assert (result.exit_code, result.stdout.count("stored")) == (0, 3), result.output
+
+
+def test_noisy_skewed_meshes_get_a_row_and_a_method_may_draw_them(run, monkeypatch):
+    rng, meshes = np.random.default_rng(0), []
+    Path("meshes").mkdir()
+    for number, roof in enumerate(ROOFS[100:116]):
+        export([roof], Path("one.glb"))
+        mesh = trimesh.load_mesh("one.glb")
+        mesh.merge_vertices(merge_tex=True, merge_norm=True)
+        mesh.vertices = mesh.vertices @ [[1, 0, 0], [0, 1, 0], [0.05, 0, 1]] + rng.normal(
+            0, 0.01, mesh.vertices.shape
+        )
+        mesh.export(f"meshes/{number}.obj")
+        meshes.append(mesh)
+    work(samples="meshes")
+    row = next(one for one in load_study(run.parents[2]) if one.label == "meshes")
+    assert (len(row.samples()), bool(row.about["rmmd"].unfit)) == (16, True)
+
+    monkeypatch.setattr("roofbench.methods.pq_net.PqNet.up", "y")
+    monkeypatch.setattr(
+        "roofbench.methods.pq_net.PqNet.draw", lambda _, counts, random: meshes[: len(counts)]
+    )
+    assert roofbench("sample", run, "-n", 16, "--out", "drawn.jsonl").exit_code == 0
+    heights = [
+        max(ring[:, 2].max() for facet in one.facets for ring in facet.rings)
+        for one in read_shapes_file("drawn.jsonl")
+    ]
+    assert heights == pytest.approx(
+        [max(one.ridge_height for one in roof.primitives) for roof in ROOFS[100:116]], abs=0.1
+    )
+
+
+def test_a_dataset_of_meshes_trains_primitives_on_its_fits(run):
+    assert roofbench("export", "city.jsonl", "--out", "city.obj").exit_code == 0
+    work(dataset="city.obj")
+    runs = {one.method: one for one in load_study(planned(dataset="city.obj").studies[0].folder)}
+    kinds = {name: type(one.samples()[0]).__name__ for name, one in runs.items()}
+    assert kinds == {"pq-net": "Roof", "shuffled": "Roof", "replay": "Surface"}
 
 
 def test_minutes_choose_the_steps_once(run, monkeypatch):
