@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from roofbench.benchmarks.task import SplitOptions, task_named
+from roofbench.benchmarks.task import Items, SplitOptions, task_named
 from roofbench.choice import chosen_in_any_python
 from roofbench.errors import RoofbenchError
 from roofbench.files import atomic, read_record, write_record
@@ -88,6 +88,7 @@ def _restore_split(training: Training, folder: Path) -> None:
 
 def _restore_samples(training: Training, run: Path, runs: list[Path]) -> None:
     task, record, split = task_named(training.task), Sampling.read(run), layout.split_folder(run)
+    samples: Items
     if originals := _originals(run, runs):
         samples = chosen_in_any_python(task.read_samples(layout.samples_file(originals[0])), record.requested)
     elif training.method == FLOOR:
