@@ -1,4 +1,5 @@
 import os
+import sys
 
 import click
 
@@ -19,6 +20,8 @@ def command(trainings: tuple[str, ...], at_once: int, keep_going: bool) -> None:
     """
     # Streams that share one of CUDA's 8 default queues wait for each other.
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", str(min(32, max(8, 2 * at_once))))
+    # After each call to the card, the thread that feeds it waits this long for one that is sampling.
+    sys.setswitchinterval(2e-4)
     runs = train.prepared_together(trainings)
 
     from roofbench.runs.sharing import train_together

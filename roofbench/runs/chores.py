@@ -1,5 +1,6 @@
 """Work beside training, such as writing checkpoints and drawing samples, which must not leave a GPU idle."""
 
+import functools
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import ClassVar
@@ -8,6 +9,11 @@ import torch
 
 _WORKERS = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 """For checkpoints and for samples, so that a checkpoint never waits behind other runs' sampling."""
+
+
+@functools.cache
+def _stream_of(worker: ThreadPoolExecutor) -> torch.cuda.Stream:
+    return torch.cuda.Stream(priority=-1)
 
 
 class Chores:
@@ -25,10 +31,13 @@ class Chores:
         return checkpoints, samples
 
     def start(self, chore: Callable[[], None]) -> None:
-        """Call `done` first, so that chores cannot pile up. The chore runs on the caller's CUDA stream."""
+        """Call `done` first, so that chores cannot pile up."""
         if not self._worker:
             return chore()
-        stream = torch.cuda.current_stream() if torch.cuda.is_initialized() else None
+        # On the caller's own CUDA stream, each of the chore's copies would wait for the steps queued there.
+        stream = _stream_of(self._worker) if torch.cuda.is_initialized() else None
+        if stream is not None:
+            torch.cuda.current_stream().synchronize()
 
         def on_stream() -> None:
             with torch.cuda.stream(stream):
