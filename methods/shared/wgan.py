@@ -93,12 +93,13 @@ class WganStep(Step):
         if not self._checked:  # here, since a batch drawn sooner would change the run's random numbers
             check_piecewise_linear(self.critic, batch.real, batch.context)
             self._checked = True
-        with Tuned(self.kernels).active():
+        with Tuned(self.kernels).active() as tuned:
             # The critic's update leaves the generator as it is, so one pass serves both updates.
             fake = self.generator(batch.noise, batch.context)
             distance, penalty = self._update_critic(batch, [part.detach() for part in fake])
             loss = -self.critic([part.to(self.dtype) for part in fake], batch.context).mean()
-        self.optimisers["generator"].minimise(loss)
+        optimiser = self.optimisers["generator"]
+        optimiser.update(tuned.gradients_of(loss, optimiser.parameters))
         return {"distance": distance, "penalty": penalty, "generator": loss}
 
     def _update_critic(self, batch: Batch, fake: list[Tensor]) -> tuple[Tensor, Tensor]:
