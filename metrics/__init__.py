@@ -47,11 +47,6 @@ def values_of(task: str = ROOFS) -> dict[str, Value]:
     return {value.name: value for metric in metrics_of(task).values() for value in metric.values}
 
 
-def metric_reporting(value: str, task: str = ROOFS) -> Metric:
-    """The metric that gives the number of this name, and under whose name `about` describes it."""
-    return next(metric for metric in metrics_of(task).values() if values_of(task)[value] in metric.values)
-
-
 def metrics_named(names: Iterable[str], task: str = ROOFS) -> list[Metric]:
     """The metrics that a user asked for, in any letter case, each once."""
     known = metrics_of(task)

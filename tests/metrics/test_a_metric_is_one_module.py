@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from roofbench.errors import RoofbenchError
-from roofbench.metrics import metric_reporting, metrics_of, values_of
+from roofbench.metrics import metrics_of, values_of
 from roofbench.metrics.scores import score
 from roofbench.roofs.roof import Primitive
 from tests.metrics.support import roof
@@ -63,7 +63,3 @@ def test_listing_the_metrics_imports_nothing_heavy():
     )
     modules = subprocess.run([sys.executable, "-c", listing], capture_output=True, text=True, check=True)
     assert {"torch", "numba", "scipy", "shapely"}.isdisjoint(modules.stdout.split())
-
-
-def test_a_further_value_leads_to_its_metric():
-    assert metric_reporting("leak-share").name == "copying"
