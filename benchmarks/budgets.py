@@ -68,7 +68,7 @@ BUDGETS = {
         ),
     ),
     "quick": Budget(
-        steps=1200,
+        steps=1600,
         samples=1000,
         fid_samples=200,
         fid_references=64,
