@@ -52,10 +52,7 @@ class Kernels:
         """The gradient before the activation, and the bias's gradient from the first `summed` rows."""
         if layer.slope is not None:
             gradient = torch.ops.aten.leaky_relu_backward(gradient, outputs, layer.slope, True)
-        if not summed:
-            return gradient, None
-        total = gradient[:summed].sum(dim=0)  # alone first: a wide sum is much faster than a deep one
-        return gradient, total.sum(dim=(1, 2)) if total.dim() > 1 else total
+        return gradient, gradient[:summed].sum(dim=(0, *range(2, gradient.dim()))) if summed else None
 
     def input_gradient(self, layer: Layer, x: Tensor, delta: Tensor) -> Tensor:
         return _backward(layer, x, delta, wanted=0) if isinstance(layer, nn.Conv2d) else delta @ layer.weight
