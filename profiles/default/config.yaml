@@ -4,4 +4,4 @@ keep-going: true
 nolock: true
 # Each CUDA process takes memory on the card. This many may sample and score at once.
 resources: [cuda_processes=3]
-quiet: [rules, host]
+quiet: [host]

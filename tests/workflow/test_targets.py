@@ -59,6 +59,12 @@ def test_table1_trains_samples_and_scores_every_method(finished):
     assert all("synthetic" in (study / f"table1.{kind}").read_text() for kind in ("md", "tex"))
 
 
+def test_a_dry_run_lists_the_commands_and_runs_none(tmp_path):
+    done = run(tmp_path, "table1", "methods=pq-net", flags=["--dry-run", "-p"])
+    assert "roofbench train pq-net" in done.stdout + done.stderr
+    assert not written(tmp_path)
+
+
 def test_a_second_run_does_nothing(finished):
     before = written(finished[0])
     assert "Nothing to be done" in run(finished[0], "table1").stderr
