@@ -20,8 +20,6 @@ class Budget:
     """How many times Table 1's runs draw samples while they train."""
     test_size: int | None = None
     """The most items to test on, for a task that leaves that to the budget."""
-    precision: str = "auto"
-    """What `auto` means. Layers of a few channels are faster in fp32 than in bf16."""
 
 
 def _settings(convolutional: Mapping[str, Any], pq_net: Mapping[str, Any], **others: Any) -> dict[str, Any]:
@@ -70,9 +68,8 @@ BUDGETS = {
     "quick": Budget(
         steps=1600,
         samples=1000,
-        fid_samples=200,
-        fid_references=64,
-        precision="fp32",
+        fid_samples=128,
+        fid_references=32,
         snapshots=2,
         settings=_settings(
             NARROW_GAN | {"smooth_init": False},
@@ -86,7 +83,6 @@ BUDGETS = {
         fid_samples=1000,
         fid_references=None,
         snapshots=3,
-        precision="fp32",
         settings=_settings(NARROW_GAN, _PQ_NET | {"width": 32}),
     ),
     "paper": Budget(steps=200_000, samples=1000, fid_samples=1000, fid_references=None, snapshots=9),

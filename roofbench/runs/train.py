@@ -52,8 +52,7 @@ class Trainer:
 
     def new_random(self) -> Random:
         device = choose_device(self.device)
-        precision = self.task.budget(self.budget).precision if self.precision == "auto" else self.precision
-        return Random(self.seed, device, choose_dtype(precision, device))
+        return Random(self.seed, device, choose_dtype(self.precision, device))
 
     def new_model(self) -> Model:
         torch.default_generator.manual_seed(self.seed)
