@@ -3,7 +3,7 @@ name: roofbench
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.15
   - pip
   - pip:
       # pyproject.toml lists the libraries, Snakemake among them.

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 ROOFS = "roofs"
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Job:
     device: str
     _found: dict[Callable, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def once(self, work: Callable[["Job"], Result]) -> Result:
+    def once[Result](self, work: Callable[["Job"], Result]) -> Result:
         """What `work` gives for this job, worked out once however many metrics ask."""
         if work not in self._found:
             self._found[work] = work(self)

@@ -2,11 +2,8 @@
 
 import random
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
-
-Item = TypeVar("Item")
 
 
 def chosen_indices(total: int, most: int | None, seed: int = 0) -> list[int]:
@@ -14,7 +11,7 @@ def chosen_indices(total: int, most: int | None, seed: int = 0) -> list[int]:
     return sorted(np.random.default_rng(seed).permutation(total)[:most].tolist())
 
 
-def chosen_in_any_python(items: Sequence[Item], most: int) -> list[Item]:
+def chosen_in_any_python[Item](items: Sequence[Item], most: int) -> list[Item]:
     """For a choice that is stored: only `random()` is promised to stay the same from version to version."""
     rng = random.Random(0)
     return [items[index] for index in sorted(sorted(range(len(items)), key=lambda _: rng.random())[:most])]

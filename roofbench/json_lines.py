@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from roofbench.errors import RoofbenchError
 from roofbench.files import atomic
@@ -14,10 +14,8 @@ from roofbench.files import atomic
 MAX_LINE = 2**20
 _ARRAY_OF_ITEMS = re.compile(r"\s*\[\s*(\{|$)")
 
-Item = TypeVar("Item")
 
-
-def read_lines(path: Path | str, noun: str, parse: Callable[[Any, str], Item]) -> list[Item]:
+def read_lines[Item](path: Path | str, noun: str, parse: Callable[[Any, str], Item]) -> list[Item]:
     """`parse(value, default_id)` checks one line's value. `noun` names an item in messages."""
     items = []
     with _opener(path)(path, "rt", encoding="utf-8-sig") as file:

@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 from torch import nn
 
@@ -15,7 +15,6 @@ from roofbench.methods.shared.step import Step
 from roofbench.methods.shared.tensor_file import read_tensors, write_tensors
 from roofbench.roofs.roof import Roof
 
-Item = TypeVar("Item")
 WEIGHTS_FILE = "weights.safetensors"
 
 
@@ -55,7 +54,7 @@ def _parsed(key: str, text: str, default: Any) -> Any:
     return value
 
 
-class Model(nn.Module, ABC, Generic[Item]):
+class Model[Item](nn.Module, ABC):
     """Anything that the loop trains. Its submodules and buffers are saved: just what sampling needs."""
 
     label: ClassVar[str]

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from roofbench.data import procedural
 from roofbench.data.authors import holds_authors_houses, house_id, read_authors
@@ -23,11 +22,9 @@ NAMED = {
 }
 MAX_TEST_LIST_BYTES = 16 * 2**20
 
-Item = TypeVar("Item", covariant=True)
-
 
 @dataclass(frozen=True)
-class Dataset(Generic[Item]):
+class Dataset[Item]:
     name: str
     """Safe as a folder's name."""
     label: str

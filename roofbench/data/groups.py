@@ -5,7 +5,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from roofbench.data.datasets import Dataset
 from roofbench.roofs.file import shapes_digest
@@ -13,7 +12,6 @@ from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape
 
 Groups = list[list[int]]
-Item = TypeVar("Item")
 
 
 def without_repeats(dataset: Dataset[Shape]) -> Dataset[Shape]:
@@ -81,6 +79,6 @@ def size_of(groups: Groups) -> int:
     return sum(map(len, groups))
 
 
-def members(items: Sequence[Item], groups: Groups) -> list[Item]:
+def members[Item](items: Sequence[Item], groups: Groups) -> list[Item]:
     """In the dataset's order."""
     return [items[index] for index in sorted(index for group in groups for index in group)]

@@ -8,7 +8,6 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from roofbench.data.procedural_plans import PLANS, Cross, Part, Step, Wing
 from roofbench.roofs.roof import Axis, Primitive, Roof
@@ -27,7 +26,6 @@ SMALLEST_JOG = 0.8
 LEAST_VISIBLE_AREA = 8.0
 
 Span = tuple[float, float]
-Item = TypeVar("Item")
 
 
 def benchmark_roofs() -> list[Roof]:
@@ -134,7 +132,7 @@ def _is_plausible(roof: Roof) -> bool:
         for other in primitives[:index]
         for side, other_side in zip(primitive.sides, other.sides, strict=True)
     )
-    return (
+    return bool(
         roof.long_side <= LONGEST_HOUSE
         and not any(0 < jog < SMALLEST_JOG for jog in jogs)
         and all(one.pitches == one.raw_pitches for one in primitives)
@@ -172,6 +170,6 @@ def _rounded(span: Span) -> Span:
     return round(span[0], 4), round(span[1], 4)
 
 
-def _pick(rng: random.Random, items: Sequence[Item]) -> Item:
+def _pick[Item](rng: random.Random, items: Sequence[Item]) -> Item:
     """Unlike `Random.choice`, rests on `random()` alone, whose sequence Python promises to keep."""
     return items[int(rng.random() * len(items))]

@@ -4,10 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Generic
 
 from roofbench.data import procedural
-from roofbench.data.datasets import Dataset, Item, fits_of
+from roofbench.data.datasets import Dataset, fits_of
 from roofbench.data.groups import Groups, members, shuffled_groups, size_of, take, take_fold, without_repeats
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.roofs.roof import Roof
@@ -23,7 +22,7 @@ HELD_OUT_COUNTS = {"without3": 3, "without4": 4}
 
 
 @dataclass(frozen=True)
-class Split(Generic[Item]):
+class Split[Item]:
     name: str
     seed: int
     dataset: Dataset[Item]

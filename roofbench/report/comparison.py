@@ -1,6 +1,6 @@
 """Runs that may share a column: one dataset, the same test items, and each metric measured one way."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
 from statistics import fmean
@@ -12,7 +12,7 @@ from roofbench.files import digest
 from roofbench.metrics import values_of
 from roofbench.metrics.metric import Value
 from roofbench.report.bootstrap import estimate
-from roofbench.report.selection import Key, experiment, fixed_order, grouped, require_same
+from roofbench.report.selection import experiment, fixed_order, grouped, require_same
 from roofbench.runs.frame import scores_frame
 from roofbench.runs.records import About
 from roofbench.runs.scored import Run
@@ -134,7 +134,7 @@ def best_first(value: Value, entries: Iterable[Entry]) -> list[Entry]:
     )
 
 
-def comparisons_by(runs: Sequence[Run], key: Callable[[Run], Key]) -> dict[Key, Comparison]:
+def comparisons_by[Key: Hashable](runs: Sequence[Run], key: Callable[[Run], Key]) -> dict[Key, Comparison]:
     """The parts of one table, in the order of their splits' names."""
     require_same(runs, "dataset", lambda run: run.split.dataset.digest)
     parts = sorted(grouped(runs, key).items(), key=lambda part: (part[0] is not None, experiment(part[1][0])))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from roofbench.errors import RoofbenchError
 from roofbench.report import glossary
@@ -10,7 +10,6 @@ from roofbench.runs.scored import Run
 
 LEADERBOARD = "leaderboard"
 """The name of its split."""
-Key = TypeVar("Key", bound=Hashable)
 
 
 def fixed_order(run: Run) -> tuple[bool, int, str, str, int]:
@@ -44,7 +43,7 @@ def needed(runs: Iterable[Run], wanted: Callable[[Run], object], need: str) -> l
     return own
 
 
-def grouped(runs: Iterable[Any], key: Callable[[Any], Key]) -> dict[Key, list[Any]]:
+def grouped[Key: Hashable](runs: Iterable[Any], key: Callable[[Any], Key]) -> dict[Key, list[Any]]:
     groups = defaultdict(list)
     for run in runs:
         groups[key(run)].append(run)

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import digest
@@ -21,8 +21,6 @@ _FARTHEST = 1e15
 _PRIMITIVE_KEYS = ("shape", "ridge", "x", "y", "pitch", "end_pitch")
 _PLACEMENT_KEYS = {field.name for field in fields(Placement)}
 
-Item = TypeVar("Item")
-
 
 def read_roofs(path: Path | str, allow_empty: bool = False) -> list[Roof]:
     """Refuses meshes, which `read_shapes_file` takes too."""
@@ -33,7 +31,7 @@ def read_shapes_file(path: Path | str, allow_empty: bool = False) -> list[Shape]
     return _read(path, shape_from_json, allow_empty)
 
 
-def _read(path: Path | str, parse: Callable[[Any, str], Item], allow_empty: bool) -> list[Item]:
+def _read[Item](path: Path | str, parse: Callable[[Any, str], Item], allow_empty: bool) -> list[Item]:
     items = read_lines(path, "roof", parse)
     if not items and not allow_empty:
         raise RoofbenchError(f"{path}: holds no roofs")

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from roofbench.roofs.roof import CANVAS, COPLANAR_TOLERANCE, HEIGHT_TIE, PIXEL, Roof
 from roofbench.roofs.surface import Recovered, Shape, Surface
 from roofbench.roofs.surface_raster import draw_surface
-from roofbench.roofs.symmetry import AnyShape
 
 LONG_SIDE = 63.5
 """Pixels that the bounding box's long side is scaled to. It then runs from 0 to this."""
@@ -44,7 +43,7 @@ def rasterise(shape: Shape) -> Raster:
     return Raster(height, plane, gradients)
 
 
-def as_rasterised(shape: AnyShape) -> AnyShape | Recovered:
+def as_rasterised[AnyShape: Roof | Surface](shape: AnyShape) -> AnyShape | Recovered:
     """A mesh is drawn as it is if primitives could have made it, and otherwise without its noise."""
     if not isinstance(shape, Surface) or isinstance(shape, Recovered):
         return shape

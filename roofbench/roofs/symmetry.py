@@ -5,7 +5,6 @@ Each keeps the middle of the canvas in place.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +15,8 @@ from roofbench.roofs.surface import Facet, Surface
 SYMMETRIES = range(8)
 _POSE_SEED = (0, 8)  # no method draws from this stream, so none of their own turns is undone
 
-AnyShape = TypeVar("AnyShape", bound=Roof | Surface)
 
-
-def turned(shape: AnyShape, symmetry: int) -> AnyShape:
+def turned[AnyShape: Roof | Surface](shape: AnyShape, symmetry: int) -> AnyShape:
     if isinstance(shape, Roof):
         return replace(
             shape,
@@ -31,13 +28,13 @@ def turned(shape: AnyShape, symmetry: int) -> AnyShape:
     return replace(shape, facets=tuple(facets))
 
 
-def scattered(shapes: Sequence[AnyShape]) -> list[AnyShape]:
+def scattered[AnyShape: Roof | Surface](shapes: Sequence[AnyShape]) -> list[AnyShape]:
     """Each shape under a random symmetry, fixed by its position, so that a usual pose does not count."""
     draws = np.random.default_rng(_POSE_SEED).random(len(shapes))
     return [turned(shape, int(draw * len(SYMMETRIES))) for shape, draw in zip(shapes, draws, strict=True)]
 
 
-def turned_back(shape: AnyShape, symmetry: int) -> AnyShape:
+def turned_back[AnyShape: Roof | Surface](shape: AnyShape, symmetry: int) -> AnyShape:
     """Undo a symmetry. Those that swap the axes and mirror one are quarter turns, and undo each other."""
     return turned(shape, {5: 6, 6: 5}.get(symmetry, symmetry))
 

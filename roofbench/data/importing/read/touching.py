@@ -30,7 +30,8 @@ def components(count: int, first: Indices, second: Indices) -> Indices:
 def joined_at_corners(faces: Faces) -> Indices:
     """A number for each face, shared by those that hang together."""
     corners = faces.corner_numbers()
-    return components(len(faces) + corners.max() + 1, faces.face_of_point, len(faces) + corners)[: len(faces)]
+    nodes = len(faces) + int(corners.max()) + 1
+    return components(nodes, faces.face_of_point, len(faces) + corners)[: len(faces)]
 
 
 def pieces_of(faces: Faces) -> list[Faces]:
