@@ -121,8 +121,10 @@ def _convolution(
         tap = start // INPUTS if INPUTS % DEPTH == 0 else term // INPUTS
         down, right = tap // 3 - 1, tap % 3 - 1
         inside = (row + down >= 0) & (row + down < height) & (column + right >= 0) & (column + right < width)
+        if INPUTS % DEPTH != 0:  # the last tile may reach past the ninth tap
+            inside = inside & (tap < 9)
         place = (pixel + down * width + right - tap) * INPUTS + term
-        values = tl.load(x + place, inside & (pixel < pixels) & (tap < 9), 0.0)
+        values = tl.load(x + place, inside & (pixel < pixels), 0.0)
         if BACKWARD:
             place_of_weight = (same_term % INPUTS * 9 + 8 - same_term // INPUTS) * OUTPUTS + output
         else:
