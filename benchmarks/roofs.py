@@ -94,7 +94,12 @@ TASK = Task(
     tables={
         "table1": Table(lambda config: config.fold_names or [config.split], TABLE1_METHODS, snapshots=True),
         "table2": Table(lambda config: list(HELD_OUT_COUNTS), TABLE2_METHODS),
-        LEADERBOARD: Table(lambda config: [LEADERBOARD], TABLE1_METHODS, samples_of="random"),
+        LEADERBOARD: Table(
+            lambda config: [LEADERBOARD],
+            TABLE1_METHODS,
+            samples_of="random",
+            metrics=("rmmd", "rmmd-exact", "copying"),
+        ),
     },
     targets={name: (output,) for name, output in _OUTPUTS.items()} | {"figures": tuple(_FIGURES.values())},
     config_keys=(

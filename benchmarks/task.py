@@ -44,6 +44,8 @@ class Table:
     """A split whose runs this table scores again, on its own splits."""
     snapshots: bool = False
     """Whether its runs also draw samples while they train."""
+    metrics: tuple[str, ...] = ()
+    """What it is scored by when the user names no metrics, in place of the task's."""
 
 
 @dataclass(frozen=True)

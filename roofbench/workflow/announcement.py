@@ -19,12 +19,8 @@ _CORE_SECONDS = {"split": 2, "check": 4, "pace": 30, "train": 5, "sample": 6, "s
 def seconds_of(job: Job, jobs: Jobs) -> float:
     """What a job adds to the whole run's time."""
     core_seconds: float = _CORE_SECONDS[job.rule] * max(1, len(job.rows))
-    if (
-        job.rule == "score"
-        and "fid" in (study := job.rows[0].study).config.metrics
-        and study.config.device == "cpu"
-    ):
-        core_seconds += (study.budget.fid_samples + 50) * _CORE_SECONDS_AN_IMAGE
+    if job.rule == "score" and "fid" in (row := job.rows[0]).metrics and row.study.config.device == "cpu":
+        core_seconds += (row.study.budget.fid_samples + 50) * _CORE_SECONDS_AN_IMAGE
     trained = (row for row in job.rows if job.rule == "train" and row.trains)
     return core_seconds / jobs.cores + sum(_training_seconds(row, jobs) for row in trained)
 
@@ -55,7 +51,9 @@ def announcement(study: Study, jobs: Jobs) -> str:
             f"{len(in_doubt)} finished run(s) are kept in {place}/ and trained again."
         )
     seconds = sum(seconds_of(job, jobs) for job in jobs.values())
-    lines.append(f"Score {len(jobs.rows_of('score'))} row(s) by {', '.join(config.metrics)}.")
+    scored = jobs.rows_of("score")
+    metrics = dict.fromkeys(name for row in scored for name in row.metrics)
+    lines.append(f"Score {len(scored)} row(s){' by ' if scored else ''}{', '.join(metrics)}.")
     lines.append(f"This takes roughly {_duration(seconds)}. Results go to {study.outputs}/.")
     return "\n  ".join(lines)
 

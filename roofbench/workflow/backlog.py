@@ -66,7 +66,7 @@ def needs_sampling(row: Row) -> bool:
 def needs_scoring(row: Row) -> bool:
     study = row.study
     options = commands.score_options(study)
-    return needs_sampling(row) or not is_scored(study.task, row.folder, study.config.metrics, options)
+    return needs_sampling(row) or not is_scored(study.task, row.folder, row.metrics, options)
 
 
 def _is_drawn(row: Row) -> bool:

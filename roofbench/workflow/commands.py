@@ -122,7 +122,7 @@ def score(row: Row) -> str:
     return roofbench(
         *("score", files["reference"], row.folder),
         task=study.task.name,
-        metrics=",".join(study.config.metrics),
+        metrics=",".join(row.metrics),
         train=files["train"],
         **score_options(study),
         out=row.folder / layout.SCORES,
@@ -135,7 +135,7 @@ def score_options(study: Study) -> dict[str, Any]:
 
 
 def output(study: Study, made: Output, rows: Sequence[Row], verbose: bool = False) -> str:
-    metrics = dict.fromkeys(name for row in rows for name in row.study.config.metrics)
+    metrics = dict.fromkeys(name for row in rows for name in row.metrics)
     files, is_report = output_files(study, made), made.kind == "report"
     published = (
         study.published if made.beside_published and study.published and study.published.is_dir() else None

@@ -27,7 +27,7 @@ def add_run_jobs(jobs: Jobs, rows: Sequence[Row]) -> dict[Row, Job]:
         last[row] = jobs.add("sample", commands.sample(row), needs, [row], card)
     for number, row in enumerate(filter(backlog.needs_scoring, rows)):
         metrics = metrics_of(row.study.task.name)
-        card = number if any(metrics[name].needs_device for name in row.study.config.metrics) else None
+        card = number if any(metrics[name].needs_device for name in row.metrics) else None
         last[row] = jobs.add("score", commands.score(row), [last.get(row)], [row], card)
     return last
 

@@ -43,6 +43,13 @@ class Row:
     def is_paced(self) -> bool:
         return bool(self.study.config.minutes) and self.trains and self.name in self.study.task.papers
 
+    @property
+    def metrics(self) -> Sequence[str]:
+        config = self.study.config
+        tables = () if "metrics" in config.given else self.study.task.tables.values()
+        own = (table.metrics for table in tables if self.split in table.splits(config))
+        return next(own, ()) or config.metrics
+
     def overrides(self) -> dict[str, Any]:
         config, pace = self.study.config, Pace.find(self.study.folder) if self.is_paced else None
         steps = pace.steps if pace else config.steps if self.trains else None

@@ -99,6 +99,15 @@ def test_a_row_joins_the_published_leaderboard_and_trains_nothing_else(tmp_path)
     assert not [row for row in others if "published" in str(row.label)]
 
 
+def test_the_leaderboard_asks_only_for_its_published_metrics_unless_told_otherwise():
+    def metrics(table, **given):
+        return {name for row in study(**given).rows(table) for name in row.metrics}
+
+    assert metrics("leaderboard") == {"rmmd", "rmmd-exact", "copying"}
+    assert metrics("leaderboard", metrics="chamfer") == {"rmmd", "chamfer", "copying"}
+    assert "fid" in metrics("table1")
+
+
 def test_too_few_supplied_samples_are_refused_before_any_job(tmp_path):
     shutil.copy(PUBLISHED / "procedural/random/test.jsonl", "few.jsonl")
     with pytest.raises(RoofbenchError, match=r"few\.jsonl: has 64 roofs, but the other rows have 1,000"):
