@@ -1,7 +1,7 @@
 """The tuned passes through a network. While one is active, the layers and maxima hand their work to it."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Self
@@ -28,9 +28,6 @@ class Tuned:
 
     def constant(self, x: Tensor) -> Tensor:
         return x
-
-    def gradients_of(self, loss: Tensor, parameters: Sequence[Tensor]) -> Sequence[Tensor]:
-        return torch.autograd.grad(loss, parameters, materialize_grads=True)
 
     @contextmanager
     def active(self) -> Iterator[Self]:

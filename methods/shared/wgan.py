@@ -93,13 +93,12 @@ class WganStep(Step):
         if not self._checked:  # here, since a batch drawn sooner would change the run's random numbers
             check_piecewise_linear(self.critic, batch.real, batch.context)
             self._checked = True
-        with Tuned(self.kernels).active() as tuned:
+        with Tuned(self.kernels).active():
             # The critic's update leaves the generator as it is, so one pass serves both updates.
             fake = self.generator(batch.noise, batch.context)
             distance, penalty = self._update_critic(batch, [part.detach() for part in fake])
             loss = -self.critic([part.to(self.dtype) for part in fake], batch.context).mean()
-        optimiser = self.optimisers["generator"]
-        optimiser.update(tuned.gradients_of(loss, optimiser.parameters))
+        self.optimisers["generator"].minimise(loss)
         return {"distance": distance, "penalty": penalty, "generator": loss}
 
     def _update_critic(self, batch: Batch, fake: list[Tensor]) -> tuple[Tensor, Tensor]:
