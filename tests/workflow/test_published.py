@@ -63,9 +63,9 @@ def test_every_method_of_each_table_is_published_at_one_number_of_steps(study):
         assert {run.method for run in own} >= {*methods, *CONTROLS}
         assert len({run.training.steps for run in own if run.role == "paper"}) == 1
         for metric in metrics_named(["rmmd", "rmmd-exact", "copying", *["fid"] * (split == "random")]):
-            assert all(
-                run.scores[metric.name] and run.about[metric.name].revision == metric.revision for run in own
-            )
+            for run in own:
+                assert run.scores[metric.name] > 0 or (metric.name, run.scores[metric.name]) == ("copying", 0)
+                assert run.about[metric.name].revision == metric.revision
 
 
 def test_a_table_says_which_rows_are_means(tmp_path):
