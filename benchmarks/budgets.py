@@ -66,7 +66,7 @@ BUDGETS = {
         ),
     ),
     "quick": Budget(
-        steps=1600,
+        steps=1400,
         samples=1000,
         fid_samples=128,
         fid_references=32,
