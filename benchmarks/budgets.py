@@ -6,6 +6,7 @@ from typing import Any
 
 CONVOLUTIONAL_GANS = ("house-gan", "roof-gan-no-relations", "roof-gan-no-diff", "roof-gan")
 PQ_NETS = ("pq-net", "pq-net-relation")
+DEFAULT_GROUP, MOST_TEST_PLANS = "D", 5000  # of floorplans; here, so that `--help` need not load that task
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from roofbench.benchmarks.budgets import NARROW_GAN, Budget
+from roofbench.benchmarks.budgets import DEFAULT_GROUP, MOST_TEST_PLANS, NARROW_GAN, Budget
 from roofbench.benchmarks.task import Items, Output, Table, Task
 from roofbench.data.floorplans.datasets import load_plans, split_plans
 from roofbench.errors import unknown_name
@@ -14,9 +14,7 @@ from roofbench.floorplans.plan import GROUPS, Diagram, Plan
 METHODS = {
     name: f"roofbench.methods.floorplans.{name.replace('-', '_')}" for name in ("house-gan", "shuffled")
 }
-DEFAULT_GROUP = "D"
 SAMPLES_A_PLAN = 10
-MOST_TEST_PLANS = 5000
 
 QUOTED_GROUP = "D"
 QUOTED_FID = {

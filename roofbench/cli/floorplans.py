@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from roofbench.benchmarks import floorplans as study
+from roofbench.benchmarks.budgets import DEFAULT_GROUP, MOST_TEST_PLANS
 from roofbench.cli import _figures, _options, figure, sample, score, split, table, train
 from roofbench.errors import RoofbenchError
 
@@ -37,11 +37,11 @@ def _call(common: click.Command, **arguments: Any) -> None:
 @click.option(
     "--group",
     type=click.Choice(list("ABCDE"), case_sensitive=False),
-    default=study.DEFAULT_GROUP,
+    default=DEFAULT_GROUP,
     help="The room counts held out: A 1-3, B 4-6, C 7-9, D 10-12, E 13 or more.",
 )
 @click.option(
-    "--test-plans", type=click.IntRange(min=1), default=study.MOST_TEST_PLANS, help="The most to test on."
+    "--test-plans", type=click.IntRange(min=1), default=MOST_TEST_PLANS, help="The most to test on."
 )
 @_options.out_folder
 def split_plans(group: str, test_plans: int, **options: Any) -> None:
@@ -103,7 +103,7 @@ def sample_diagram(run: Path, path: Path, number: int, seed: int, device: str, o
     from roofbench.runs.records import finished_run
     from roofbench.runs.train import load_model
 
-    if (record := finished_run(run)).task != study.TASK.name:
+    if (record := finished_run(run)).task != "floorplans":
         raise RoofbenchError(f"{run}: holds a run of {record.method[:80]}, which does not draw floorplans")
     chosen = choose_device(device)
     method, random = load_model(run, chosen), Random(seed, chosen)

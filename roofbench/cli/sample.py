@@ -6,7 +6,7 @@ from roofbench.benchmarks.published import published_runs
 from roofbench.cli import _options
 from roofbench.cli._inputs import spare
 from roofbench.errors import RoofbenchError
-from roofbench.roofs.file import MAX_PRIMITIVES
+from roofbench.roofs.roof import MAX_PRIMITIVES
 
 
 @click.command("sample")

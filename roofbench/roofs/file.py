@@ -13,10 +13,9 @@ from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.files import digest
 from roofbench.json_lines import checked_id, read_lines, write_lines
 from roofbench.roofs.facets_json import MAX_COORDINATE, MIN_EXTENT, facets_from_json, facets_to_json
-from roofbench.roofs.roof import Placement, Primitive, Roof
+from roofbench.roofs.roof import MAX_PRIMITIVES, Placement, Primitive, Roof
 from roofbench.roofs.surface import Shape, Surface
 
-MAX_PRIMITIVES = 64
 _FARTHEST = 1e15
 _PRIMITIVE_KEYS = ("shape", "ridge", "x", "y", "pitch", "end_pitch")
 _PLACEMENT_KEYS = {field.name for field in fields(Placement)}

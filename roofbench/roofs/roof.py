@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+MAX_PRIMITIVES = 64
 Axis = Literal["x", "y"]
 
 TOP, BOTTOM, LEFT, RIGHT = SIDES = range(4)
