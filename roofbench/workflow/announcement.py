@@ -9,7 +9,7 @@ from roofbench.workflow.jobs import Job, Jobs
 from roofbench.workflow.study import Row, Study
 
 # Rough costs, from docs/performance.md. They serve estimates only.
-_CORE_SECONDS_A_STEP = {"smoke": 0.15, "quick": 0.11, "cpu": 0.11, "paper": 1.75}
+_CORE_SECONDS_A_STEP = {"smoke": 0.15, "quick": 0.15, "cpu": 0.11, "paper": 1.75}
 _GPU_SECONDS_A_STEP = 0.0025
 _CORE_SECONDS_AN_IMAGE = 0.08
 _MOST_OTHER_STEPS = 15_000
