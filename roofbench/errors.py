@@ -2,13 +2,23 @@
 
 import difflib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 NOTE = "Note: "
 
 
 class RoofbenchError(Exception):
     """Something the user can put right. The message names the file, the place and the cause."""
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Puts the place before the message of any error within."""
+    try:
+        yield
+    except RoofbenchError as error:
+        raise RoofbenchError(f"{place}: {error}") from error
 
 
 def note(text: str) -> None:

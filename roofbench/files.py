@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from roofbench.errors import RoofbenchError
+from roofbench.errors import RoofbenchError, at
 
 FORMAT = 1
 """The version that every stored run and score carries."""
@@ -46,11 +46,20 @@ def write_record(path: Path, record: Mapping[str, Any]) -> None:
     write_text(path, json.dumps({"format": FORMAT, **record}, allow_nan=False) + "\n")
 
 
-def read_json(path: Path) -> Any:
-    if Path(path).stat().st_size > MAX_RECORD_BYTES:
-        raise RoofbenchError(f"{path}: larger than the limit of {MAX_RECORD_BYTES // 2**20} MB")
+def read_bounded(path: Path, most_bytes: int) -> bytes:
+    """A file or a pipe, whole."""
+    with Path(path).open("rb") as file:
+        data = b"" if (size := os.fstat(file.fileno()).st_size) > most_bytes else file.read(most_bytes + 1)
+    if max(size, len(data)) > most_bytes:
+        raise RoofbenchError(f"{path}: larger than the limit of {most_bytes // 2**20} MB")
+    return data
+
+
+def read_json(path: Path, most_bytes: int = MAX_RECORD_BYTES, **options: Any) -> Any:
+    data = read_bounded(path, most_bytes)
     try:
-        return json.loads(Path(path).read_bytes())
+        with at(path):
+            return json.loads(data, **options)
     except (ValueError, RecursionError) as error:
         raise RoofbenchError(f"{path}: not valid JSON: {error}") from error
 

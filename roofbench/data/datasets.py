@@ -10,6 +10,7 @@ from roofbench.data import procedural
 from roofbench.data.authors import holds_authors_houses, house_id, read_authors
 from roofbench.data.shapes import read_shapes
 from roofbench.errors import RoofbenchError, unknown_name
+from roofbench.files import read_bounded
 from roofbench.roofs.file import read_roofs
 from roofbench.roofs.roof import Roof
 from roofbench.roofs.surface import Shape
@@ -101,10 +102,8 @@ def dataset_name(name_or_path: str | Path) -> str:
 
 
 def _read_test_list(path: Path, roofs: Sequence[Shape]) -> frozenset[str]:
-    if path.stat().st_size > MAX_TEST_LIST_BYTES:
-        raise RoofbenchError(f"{path}: larger than the limit of {MAX_TEST_LIST_BYTES // 2**20} MB")
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        lines = re.split(r"\r\n?|\n", read_bounded(path, MAX_TEST_LIST_BYTES).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise RoofbenchError(f"{path}: not UTF-8 text") from error
     known, listed = {roof.id for roof in roofs}, set()

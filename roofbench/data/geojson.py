@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from roofbench.errors import RoofbenchError
-from roofbench.files import write_text
+from roofbench.files import read_bounded, write_text
 from roofbench.footprints.footprint import Footprint
 
 MAX_BYTES = 512 * 2**20
@@ -28,11 +28,7 @@ class Collection(NamedTuple):
 
 def read_geojson(path: Path) -> Collection:
     """A FeatureCollection, a Feature, a bare geometry, or several of those one after another."""
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise RoofbenchError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MB; split it")
-    features, systems = [], set()
+    data, features, systems = read_bounded(path, MAX_BYTES), [], set()
     try:
         text = data.decode(json.detect_encoding(data))
         at = _GAP.match(text).end()  # type: ignore[union-attr]

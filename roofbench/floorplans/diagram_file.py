@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from roofbench.errors import RoofbenchError, unknown_name
+from roofbench.errors import RoofbenchError, at, unknown_name
+from roofbench.files import read_json
 from roofbench.floorplans.file import room_type
 from roofbench.floorplans.plan import MAX_ROOMS, Diagram
 from roofbench.json_lines import lower_keys
@@ -19,14 +20,9 @@ _KEYS = ("rooms", "edges")
 
 
 def read_diagram(path: Path) -> Diagram:
-    if path.stat().st_size > MAX_BYTES:
-        raise RoofbenchError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MB")
-    try:
-        return _diagram(path.stem, json.loads(path.read_bytes(), object_pairs_hook=lower_keys))
-    except (ValueError, RecursionError) as error:
-        raise RoofbenchError(f"{path}: not valid JSON: {error}") from error
-    except RoofbenchError as error:
-        raise RoofbenchError(f"{path}: {error}") from error
+    value = read_json(path, MAX_BYTES, object_pairs_hook=lower_keys)
+    with at(path):
+        return _diagram(path.stem, value)
 
 
 def _diagram(name: str, value: Any) -> Diagram:
@@ -41,16 +37,12 @@ def _diagram(name: str, value: Any) -> Diagram:
     named = rooms if isinstance(rooms, dict) else {str(number): kind for number, kind in enumerate(rooms)}
     types = []
     for room, kind in named.items():
-        try:
+        with at(f"room {room[:80]!r}"):
             types.append(room_type(kind))
-        except RoofbenchError as error:
-            raise RoofbenchError(f"room {room[:80]!r}: {error}") from error
     adjacent = np.zeros((len(types), len(types)), dtype=bool)
     for number, edge in enumerate(edges, start=1):
-        try:
+        with at(f"edge {number}"):
             first, second = _ends(edge, list(named))
-        except RoofbenchError as error:
-            raise RoofbenchError(f"edge {number}: {error}") from error
         adjacent[first, second] = adjacent[second, first] = True
     return Diagram(name, tuple(types), adjacent)
 

@@ -1,9 +1,6 @@
 """Roofs for a whole file of footprints, on every core. Houses are written as they come."""
 
-import itertools
-import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -20,11 +17,12 @@ from roofbench.errors import RoofbenchError, unknown_name
 from roofbench.footprints.building import USUAL_PITCH, built
 from roofbench.footprints.footprint import Footprint
 from roofbench.methods.footprints import rules
+from roofbench.processes import in_processes
 from roofbench.roofs.surface import Surface
 
 SHIPPED = PUBLISHED / "footprints/shipped/weights.safetensors"
 METHODS = ("learned", "skeleton", "gable-rule")
-_BATCH = 64
+_FEW = 256
 
 
 class Outcome(NamedTuple):
@@ -70,48 +68,25 @@ class Roofing:
     answers: int
     placing: Placing
 
-    def outcomes(self, features: Sequence[tuple[Any, str, str]], jobs: int) -> Iterator[Outcome]:
+    def outcomes(self, features: Sequence[tuple[Any, str, str]], jobs: int | None) -> Iterator[Outcome]:
         """Each feature comes with its id and its house's name. The result does not depend on `jobs`."""
-        batches = (features[start : start + _BATCH] for start in range(0, len(features), _BATCH))
-        # The first batch runs here, so that the kernels are compiled once. PyTorch does not survive a fork.
-        is_shared = jobs > 1 and self.method in METHODS and len(features) > 4 * _BATCH
-        for batch in itertools.islice(batches, 1 if is_shared else None):
-            yield from self._batch(batch)
-        if is_shared:
-            pool = ProcessPoolExecutor(
-                jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-            )
-            try:
-                yield from itertools.chain.from_iterable(pool.map(self._batch, batches))
-            finally:
-                pool.shutdown(cancel_futures=True)
+        is_shared = self.method in METHODS and len(features) > _FEW  # PyTorch does not survive a fork
+        return in_processes(self._outcome, features, jobs if is_shared else 1)
 
-    def _batch(self, batch: Sequence[tuple[Any, str, str]]) -> list[Outcome]:
-        return list(itertools.starmap(self._outcome, batch))
-
-    def _outcome(self, feature: Any, id: str, name: str) -> Outcome:
+    def _outcome(self, named: tuple[Any, str, str]) -> Outcome:
+        feature, id, name = named
+        system = reference_system(self.placing.source) if self.placing.source else None
         try:
-            site = site_of(
-                feature, id, reference_system(self.placing.source) if self.placing.source else None
-            )
+            site = site_of(feature, id, system)
             options = [roofer(self.method)(footprint, self.answers) for footprint in site.footprints]
             if not all(options):
                 raise RoofbenchError("the method gave it no roof")
             houses = []
             for rank in range(max(map(len, options))):
                 roofs = [some[min(rank, len(some) - 1)] for some in options]
-                attributes = {"answer": rank + 1} if self.answers > 1 else {}
-                named = f"{name}~{rank + 1}" if rank else name
-                houses.append(
-                    house_on(
-                        site,
-                        named,
-                        roofs,
-                        self.placing,
-                        attributes | dict(site.properties),
-                        self.method in METHODS,
-                    )
-                )
+                tags = {"answer": rank + 1} if self.answers > 1 else {}
+                own, is_tiling = f"{name}~{rank + 1}" if rank else name, self.method in METHODS
+                houses.append(house_on(site, own, roofs, self.placing, tags | {**site.properties}, is_tiling))
         except (RoofbenchError, GEOSException) as error:
             return Outcome([], [str(error)])
         return Outcome(houses, site.notes)

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from shapely.errors import GEOSException
 
 from roofbench.data.importing.building import BROKEN, Building, Rejected
@@ -41,6 +42,7 @@ class Outcome(NamedTuple):
     placement: Placement | None = None
 
 
+@np.errstate(all="ignore")  # a degenerate roof fails its tests, which says more than NumPy would
 def outcome_of(source: Source, thresholds: Thresholds) -> Outcome:
     if isinstance(source, Roof):
         count = len(source.primitives)

@@ -1,7 +1,7 @@
 """What CityGML and CityJSON share: the choice of a building's roof, and the way to true metres."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 
 from roofbench.data.importing.building import (
     BROKEN,
+    NO_ROOF_SHAPE,
     Building,
     Rejected,
     check_count,
@@ -42,6 +43,35 @@ class CityBuilding(NamedTuple):
     base: Floats
     """The points of its marked ground or, if there is none, of its marked walls."""
     system: str
+
+
+def city_building[Face](
+    name: str,
+    place: str,
+    system: str,
+    parts: Sequence[Mapping[float, Callable[[str | None], list[Face]]]],
+    packed: Callable[[list[Face]], Faces],
+) -> CityBuilding | Rejected:
+    """Each part gives, by level of detail, its faces of a kind of surface; for None, all but its ground."""
+    if not any(parts):
+        raise BrokenBuildingError("it has no surfaces or solids")
+    if max(lod for part in parts for lod in part) < 2:
+        return Rejected(name, place, NO_ROOF_SHAPE)
+    found, base = [], [np.empty((0, 3))]
+    for part in parts:
+        levels = []
+        for faces_of in (part[lod] for lod in sorted(part, reverse=True) if lod >= 2):
+            with suppress(BrokenBuildingError):  # a fault there leaves the roof whole
+                base.append(packed(faces_of("GroundSurface") or faces_of("WallSurface")).points)
+            if roof := faces_of("RoofSurface"):
+                levels.append(Level(packed(roof), True))
+                break
+            if unmarked := faces_of(None):
+                levels.append(Level(packed(unmarked), False))
+        found += [levels] if levels else []
+    if not found:
+        raise BrokenBuildingError("it has no faces but its ground")
+    return CityBuilding(name, place, found, np.vstack(base), system)
 
 
 class _Meaning(NamedTuple):

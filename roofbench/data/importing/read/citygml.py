@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from lxml import etree
 
-from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, NotAModelError, Rejected
+from roofbench.data.importing.building import BROKEN, NotAModelError, Rejected
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
 from roofbench.data.importing.read.archives import Member
-from roofbench.data.importing.read.city import CityBuilding, Level
+from roofbench.data.importing.read.city import CityBuilding, city_building
 from roofbench.errors import RoofbenchError
 
 _POLYGONS = ("{*}Polygon", "{*}Triangle", "{*}PolygonPatch", "{*}Rectangle")
@@ -70,42 +70,22 @@ def _id(element: Element) -> str | None:
 def _building(element: Element, file: str, system: str) -> CityBuilding | Rejected:
     name, place = _id(element) or f"line-{element.sourceline}", f"{file}, line {element.sourceline}"
 
-    def faces(geometries: list[Element], but: list[Element]) -> list[list[Floats]]:
-        unwanted = set(_polygons(but, element))
-        return [_rings(polygon) for polygon in _polygons(geometries, element) if polygon not in unwanted]
+    def faces_of(kinds: dict[str, list[Element]], kind: str | None) -> list[list[Floats]]:
+        wanted = kinds.get(kind, []) if kind else [one for some in kinds.values() for one in some]
+        ground = set() if kind else set(_polygons(kinds.get("GroundSurface", []), element))
+        return [_rings(polygon) for polygon in _polygons(wanted, element) if polygon not in ground]
 
+    found = map(_geometries, element.iter("{*}Building", "{*}BuildingPart"))
+    parts = [{lod: partial(faces_of, kinds) for lod, kinds in part.items()} for part in found]
     try:
-        found = [_geometries(part) for part in element.iter("{*}Building", "{*}BuildingPart")]
-        if not any(found):
-            raise BrokenBuildingError("it has no surfaces or solids")
-        if max(lod for part in found for lod in part) < 2:
-            return Rejected(name, place, NO_ROOF_SHAPE)
-        parts, base = [], []
-        for part in found:
-            levels = []
-            for lod in sorted((lod for lod in part if lod >= 2), reverse=True):
-                kinds = part[lod]
-                ground = kinds.get("GroundSurface", [])
-                if roof := faces(kinds.get("RoofSurface", []), []):
-                    levels.append(Level(Faces.of_rings(roof), True))
-                elif unmarked := faces([one for some in kinds.values() for one in some], ground):
-                    levels.append(Level(Faces.of_rings(unmarked), False))
-                with suppress(BrokenBuildingError):  # a fault there leaves the roof whole
-                    base += faces(ground or kinds.get("WallSurface", []), [])
-                if roof:
-                    break
-            parts += [levels] if levels else []
-        if not parts:
-            raise BrokenBuildingError("it has no faces but its ground")
-        points = np.vstack([np.empty((0, 3)), *(ring for rings in base for ring in rings)])
-        return CityBuilding(name, place, parts, points, str(_first_system(element)) or system)
+        return city_building(name, place, str(_first_system(element)) or system, parts, Faces.of_rings)
     except BrokenBuildingError as error:
         return Rejected(name, place, BROKEN, str(error))
 
 
-def _geometries(part: Element) -> dict[int, dict[str, list[Element]]]:
+def _geometries(part: Element) -> dict[float, dict[str, list[Element]]]:
     """A part's own geometry, by level of detail and then by the kind of surface that holds it."""
-    found: dict[int, dict[str, list[Element]]] = {}
+    found: dict[float, dict[str, list[Element]]] = {}
     boundaries = [one for holder in part.iterchildren("{*}boundedBy", "{*}boundary") for one in holder]
     for owner in (part, *boundaries):
         for child in owner:

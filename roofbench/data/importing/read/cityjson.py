@@ -1,16 +1,16 @@
 """Buildings from CityJSON 1.0 to 2.0, and from CityJSONSeq a line at a time."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from roofbench.data.importing.building import BROKEN, NO_ROOF_SHAPE, NotAModelError, Rejected
+from roofbench.data.importing.building import BROKEN, NotAModelError, Rejected
 from roofbench.data.importing.faces import BrokenBuildingError, Faces, Floats
 from roofbench.data.importing.read.archives import MAX_WHOLE_BYTES, Member
-from roofbench.data.importing.read.city import CityBuilding, Level
+from roofbench.data.importing.read.city import CityBuilding, city_building
 from roofbench.errors import RoofbenchError
 
 _LEVELS_ABOVE_SURFACES = {
@@ -106,7 +106,7 @@ def _buildings(model: Any, header: _Header, place: str) -> Iterator[CityBuilding
     if not objects:
         return
     vertices = np.array(model["vertices"], dtype=float).reshape(len(model["vertices"]), 3)
-    vertices = vertices * header.scale + header.translate
+    packed = partial(Faces.of_indices, vertices * header.scale + header.translate)
     families: dict[str, list[Any]] = {}
     parents = {child: name for name, item in objects.items() for child in _names(item, "children")}
     for name, item in objects.items():
@@ -116,7 +116,7 @@ def _buildings(model: Any, header: _Header, place: str) -> Iterator[CityBuilding
             families.setdefault(_root(name, objects, parents), []).append(item)
     for name, parts in families.items():
         try:
-            yield _building(name, place, parts, vertices, header.system)
+            yield city_building(name, place, header.system, list(map(_levels, parts)), packed)
         except (BrokenBuildingError, *_MALFORMED) as error:
             yield Rejected(name, place, BROKEN, _cause(error))
 
@@ -142,37 +142,22 @@ def _root(name: str, objects: dict[str, Any], parents: dict[str, str]) -> str:
         seen.add(name := parent)
 
 
-def _building(
-    name: str, place: str, items: list[Any], vertices: Floats, system: str
-) -> CityBuilding | Rejected:
-    found = [
-        [one for one in item.get("geometry") or [] if one["type"] in _LEVELS_ABOVE_SURFACES] for item in items
-    ]
-    if not any(found):
-        raise BrokenBuildingError("it has no surfaces or solids")
-    if max(_lod(one) for geometries in found for one in geometries) < 2:
-        return Rejected(name, place, NO_ROOF_SHAPE)
-    parts, base = [], [np.empty((0, 3))]
-    for geometries in found:
-        levels = []
-        for lod in sorted({_lod(one) for one in geometries if _lod(one) >= 2}, reverse=True):
-            kinds: dict[str | None, list[Any]] = {}
-            for face, kind in (
-                surface for one in geometries if _lod(one) == lod for surface in _surfaces(one)
-            ):
-                kinds.setdefault(kind, []).append(face)
-            if low := kinds.pop("GroundSurface", None) or kinds.get("WallSurface"):
-                with suppress(BrokenBuildingError):  # a fault there leaves the roof whole
-                    base.append(Faces.of_indices(vertices, low).points)
-            if "RoofSurface" in kinds:
-                levels.append(Level(Faces.of_indices(vertices, kinds["RoofSurface"]), True))
-                break
-            if unmarked := [face for some in kinds.values() for face in some]:
-                levels.append(Level(Faces.of_indices(vertices, unmarked), False))
-        parts += [levels] if levels else []
-    if not parts:
-        raise BrokenBuildingError("it has no faces but its ground")
-    return CityBuilding(name, place, parts, np.vstack(base), system)
+def _levels(item: Any) -> dict[float, Callable[[str | None], list[Any]]]:
+    """A part of a building, as `city_building` takes it."""
+
+    @cache
+    def by_kind(lod: float) -> dict[str | None, list[Any]]:
+        kinds: dict[str | None, list[Any]] = {}
+        for face, kind in (found for one in solids if _lod(one) == lod for found in _surfaces(one)):
+            kinds.setdefault(kind, []).append(face)
+        return kinds
+
+    def faces_of(lod: float, kind: str | None) -> list[Any]:
+        wanted = [kind] if kind else [one for one in by_kind(lod) if one != "GroundSurface"]
+        return [face for one in wanted for face in by_kind(lod).get(one, ())]
+
+    solids = [one for one in item.get("geometry") or [] if one["type"] in _LEVELS_ABOVE_SURFACES]
+    return {lod: partial(faces_of, lod) for lod in map(_lod, solids)}
 
 
 def _lod(geometry: Any) -> float:
