@@ -22,6 +22,9 @@ class Budget:
     test_size: int | None = None
     """The most items to test on, for a task that leaves that to the budget."""
 
+    def fid_options(self, backbone: str) -> dict[str, Any]:
+        return {"fid_samples": self.fid_samples, "fid_references": self.fid_references, "backbone": backbone}
+
 
 def _settings(convolutional: Mapping[str, Any], pq_net: Mapping[str, Any], **others: Any) -> dict[str, Any]:
     named = {name.replace("_", "-"): values for name, values in others.items()}

@@ -38,14 +38,8 @@ _NARROW = NARROW_GAN | {
 
 def _budget(steps: int, test_plans: int, fid_plans: int, settings: Mapping[str, Any]) -> Budget:
     """FID compares `fid_plans` of the test plans with all their samples."""
-    return Budget(
-        steps,
-        SAMPLES_A_PLAN,
-        SAMPLES_A_PLAN * fid_plans,
-        fid_plans,
-        {"house-gan": settings},
-        test_size=test_plans,
-    )
+    fid = SAMPLES_A_PLAN * fid_plans, fid_plans
+    return Budget(steps, SAMPLES_A_PLAN, *fid, {"house-gan": settings}, test_size=test_plans)
 
 
 BUDGETS = {

@@ -63,15 +63,10 @@ def _draw(method: Any, number: int, roofs: Items, seed: int, device: str) -> tup
     clean = [footprint_of(roof) for roof in roofs]
     # Every method meets the same noise.
     noisy = [one.shaken(SHAKE, np.random.default_rng(zlib.crc32(one.id.encode()))) for one in clean]
-    drawn = zip(
-        clean,
-        roofs_for(method, clean, ANSWERS, seed, device),
-        roofs_for(method, noisy, 1, seed, device),
-        strict=True,
-    )
-    return [Answers(one.id, some, next(iter(shaken), None)) for one, some, shaken in drawn if some], len(
-        roofs
-    )
+    for_clean = roofs_for(method, clean, ANSWERS, seed, device)
+    drawn = zip(clean, for_clean, roofs_for(method, noisy, 1, seed, device), strict=True)
+    answers = [Answers(one.id, some, next(iter(shaken), None)) for one, some, shaken in drawn if some]
+    return answers, len(roofs)
 
 
 def _splits(config: Any) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from roofbench.benchmarks.budgets import Budget
-from roofbench.errors import RoofbenchError, unknown_name
+from roofbench.errors import RoofbenchError, at, unknown_name
 
 if TYPE_CHECKING:
     from roofbench.data.datasets import Dataset
@@ -104,6 +104,10 @@ class Task:
     config_keys: tuple[str, ...]
     """Those that it obeys besides the common ones. The first names its dataset."""
 
+    def read_side(self, side: str, path: Path) -> Items:
+        """`side` is reference, samples or train."""
+        return (self.read_samples if side == "samples" else self.read)(path)
+
     def budget(self, name: str) -> Budget:
         if name not in self.budgets:
             raise unknown_name("budget", name, self.budgets)
@@ -131,10 +135,8 @@ class Task:
     def settings(self, method: str, budget: str, overrides: Mapping[str, Any]) -> Any:
         settings_type, asked = self.model_type(method).settings_type, self.asked(method, budget, overrides)
         full = settings_type().steps
-        try:
+        with at(method):
             return settings_type.of({"steps": min(int(asked.pop("most_steps", full)), full), **asked})
-        except RoofbenchError as error:
-            raise RoofbenchError(f"{method}: {error}") from error
 
 
 def task_named(name: str) -> Task:

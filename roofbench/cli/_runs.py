@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 
 import click
 
+from roofbench.cli._options import PATH
 from roofbench.errors import unknown_name
 
 if TYPE_CHECKING:
     from roofbench.runs.scored import Run
 
-run_folders_argument = click.argument(
-    "folders", metavar="RUN_FOLDER...", nargs=-1, required=True, type=click.Path(path_type=Path)
-)
+run_folders_argument = click.argument("folders", metavar="RUN_FOLDER...", nargs=-1, required=True, type=PATH)
 published_option = click.option(
     "--published",
     metavar="STUDY_FOLDER",
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="In Tables 1 and 2, add columns with this study's figures for the same dataset and split.",
 )
 metrics_option = click.option(

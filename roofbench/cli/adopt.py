@@ -5,17 +5,18 @@ import click
 
 from roofbench.cli import _options
 from roofbench.cli._inputs import spare
+from roofbench.cli._options import COUNT, INPUT
 
 
 @click.command("adopt")
 @click.option(
     "--samples",
     required=True,
-    type=click.Path(exists=True, path_type=Path),
+    type=INPUT,
     help="A roofs file, meshes, or a sampled run.",
 )
 @click.option("--label", help="The row's name.  [default: the file's]")
-@click.option("--number", type=click.IntRange(min=1), default=1000, help="The table's sample count.")
+@click.option("--number", type=COUNT, default=1000, help="The table's sample count.")
 @click.option("--budget", default="paper", help="The budget of the table that the row joins.")
 @click.option("--floor", is_flag=True, help="They are the split's fresh roofs, which may be fewer.")
 @_options.seed

@@ -3,13 +3,12 @@ from pathlib import Path
 import click
 
 from roofbench.cli._inputs import spare
+from roofbench.cli._options import PATH, out_file
 
 
 @click.command()
-@click.argument("roofs", type=click.Path(path_type=Path))
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=".obj, .glb or .city.json"
-)
+@click.argument("roofs", type=PATH)
+@out_file(".obj, .glb or .city.json")
 @click.option(
     "--keep-positions", is_flag=True, help="Leave each house where it is or was imported from, not in rows."
 )

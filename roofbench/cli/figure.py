@@ -2,11 +2,13 @@
 
 import importlib
 from pathlib import Path
+from typing import Any
 
 import click
 
 from roofbench.cli import _options
-from roofbench.cli._figures import MOST_HOUSES, bare_option, out_option, which, write
+from roofbench.cli._figures import MOST_HOUSES, bare_option, chosen_roofs, out_option, write
+from roofbench.cli._options import INPUT
 from roofbench.cli._runs import run_folders_argument
 
 
@@ -42,22 +44,16 @@ floorplans = _of_runs(
 
 
 @command.command()
-@click.argument("roofs", type=click.Path(exists=True, path_type=Path))
+@click.argument("roofs", type=INPUT)
 @out_option
 @click.option("-n", "count", type=click.IntRange(1, MOST_HOUSES), default=80, help="Draw at most this many.")
 @_options.seed
 @_options.scale
 @_options.up
 @bare_option
-def sheet(
-    roofs: Path, out: Path, count: int, seed: int, scale: float | None, up: str | None, bare: bool
-) -> None:
+def sheet(roofs: Path, out: Path, bare: bool, **choice: Any) -> None:
     """The houses of a roofs file, mesh or city model, with their ids."""
-    from roofbench.choice import chosen_indices
-    from roofbench.data.shapes import read_shapes
     from roofbench.report.figures.sheets import roof_sheet
 
-    shapes = read_shapes(roofs, scale, up)
-    shown = [shapes[index] for index in chosen_indices(len(shapes), count, seed)]
-    caption = f"{which(len(shown), len(shapes), roofs, seed)} Each house is scaled to its cell."
-    write(roof_sheet(shown, caption, bare), out, bare)
+    shown, words = chosen_roofs(roofs, **choice)
+    write(roof_sheet(shown, f"{words} Each house is scaled to its cell.", bare), out, bare)

@@ -7,10 +7,10 @@ import click
 
 from roofbench.benchmarks.budgets import DEFAULT_GROUP, MOST_TEST_PLANS
 from roofbench.cli import _figures, _options, figure, sample, score, split, table, train
+from roofbench.cli._options import COUNT, FILE
 from roofbench.errors import RoofbenchError
 
 _MOST_PICTURED = 35
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _plans = click.option(
     "--plans",
     "dataset",
@@ -40,9 +40,7 @@ def _call(common: click.Command, **arguments: Any) -> None:
     default=DEFAULT_GROUP,
     help="The room counts held out: A 1-3, B 4-6, C 7-9, D 10-12, E 13 or more.",
 )
-@click.option(
-    "--test-plans", type=click.IntRange(min=1), default=MOST_TEST_PLANS, help="The most to test on."
-)
+@click.option("--test-plans", type=COUNT, default=MOST_TEST_PLANS, help="The most to test on.")
 @_options.out_folder
 def split_plans(group: str, test_plans: int, **options: Any) -> None:
     """Hold out one group of plans for testing."""
@@ -60,7 +58,7 @@ def train_on_plans(**options: Any) -> None:
 
 
 @command.command("sample", params=_like(sample.command, "run", "number", "seed", "device", "record", "out"))
-@click.argument("test", type=_FILE)
+@click.argument("test", type=FILE)
 def sample_layouts(**options: Any) -> None:
     """Draw layouts from the trained RUN folder, for the diagram of each plan in TEST."""
     _call(sample.command, **options)

@@ -1,36 +1,45 @@
+import math
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import click
 
 from roofbench.cli import _options
 from roofbench.cli._inputs import spare
+from roofbench.cli._options import FILE, INPUT, out_file
 from roofbench.errors import RoofbenchError
 from roofbench.files import atomic
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _SHARE = click.FloatRange(0, 1, min_open=True)
-_COUNT = click.IntRange(1, 12)
+_PRIMITIVES = click.IntRange(1, 12)
 
 
 @click.command("import")
-@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--out", required=True, type=_FILE, help="A roofs file.")
+@click.argument("files", nargs=-1, required=True, type=INPUT)
+@out_file("A roofs file.")
 @_options.scale
 @_options.up
-@click.option("--min-iou", type=_SHARE, default=0.95, help="The least footprint IoU of fit and source.")
-@click.option("--min-facing", type=_SHARE, default=0.92, help="The least share of area facing the same way.")
+@click.option(
+    "--min-iou", "iou", type=_SHARE, default=0.95, help="The least footprint IoU of fit and source."
+)
+@click.option(
+    "--min-facing", "facing", type=_SHARE, default=0.92, help="The least share of area facing the same way."
+)
 @click.option(
     "--max-height-error",
+    "height",
     type=click.FloatRange(0),
     default=0.5,
     help="In metres: the root mean square of the difference in height. inf turns this test off.",
 )
-@click.option("--min-primitives", type=_COUNT, default=2, help="Roofs that need fewer are rejected.")
-@click.option("--max-primitives", type=_COUNT, default=5)
-@click.option("--sheet", type=_FILE, help="Draw fits and rejected roofs: .png or .pdf")
 @click.option(
-    "--table", type=_FILE, help="A CSV of every building's outcome.  [default: OUT's stem.buildings.csv]"
+    "--min-primitives", "fewest", type=_PRIMITIVES, default=2, help="Roofs that need fewer are rejected."
+)
+@click.option("--max-primitives", "most", type=_PRIMITIVES, default=5)
+@click.option("--sheet", type=FILE, help="Draw fits and rejected roofs: .png or .pdf")
+@click.option(
+    "--table", type=FILE, help="A CSV of every building's outcome.  [default: OUT's stem.buildings.csv]"
 )
 @click.option("--jobs", type=click.IntRange(1, 256), help="Processes to use. By default, one for each core.")
 def command(
@@ -38,23 +47,19 @@ def command(
     out: Path,
     scale: float | None,
     up: str | None,
-    min_iou: float,
-    min_facing: float,
-    max_height_error: float,
-    min_primitives: int,
-    max_primitives: int,
     sheet: Path | None,
     table: Path | None,
     jobs: int | None,
+    **limits: Any,
 ) -> None:
     """Fit primitives to the roofs in meshes and city models.
 
     FILES are meshes (OBJ, PLY, STL, OFF, GLB...), CityJSON, CityJSONSeq, CityGML or the Roof-GAN authors'
     houses: plain, gzipped, zipped or in folders.
     """
-    if min_primitives > max_primitives:
+    if limits["fewest"] > limits["most"]:
         raise click.UsageError("--min-primitives is above --max-primitives")
-    if not (min_iou <= 1 and min_facing <= 1 and max_height_error >= 0):  # click's ranges let NaN through
+    if any(map(math.isnan, limits.values())):  # click's ranges let NaN through
         raise click.UsageError("--min-iou, --min-facing and --max-height-error must be numbers")
     if sheet and sheet.suffix.lower() not in (".png", ".pdf"):
         raise click.UsageError("--sheet must end in .png or .pdf")
@@ -72,13 +77,12 @@ def command(
     has_roofs = _holds(out, b'"primitives"', "roofs; choose another --out")
     _holds(listing, COLUMNS[:20].encode(), "a table of buildings; choose another --table")
     sources = (one for file in files for one in read_buildings(file, scale, up, split=True))
-    thresholds = Thresholds(min_iou, min_facing, min_primitives, max_primitives, max_height_error)
     with (
         atomic(listing) as scratch,
         scratch.open("w", encoding="utf-8", errors="replace", newline="") as rows,
     ):
         tally = Tally(rows)
-        roofs = fitted_roofs(sources, thresholds, tally, jobs)
+        roofs = fitted_roofs(sources, Thresholds(**limits), tally, jobs)
         first = next(roofs, None)
         is_missized = not first and set(tally.by_reason) <= {TOO_LARGE, TOO_SMALL}
         if first or not (has_roofs or is_missized):

@@ -5,13 +5,12 @@ from pathlib import Path
 import click
 
 from roofbench.cli._inputs import spare
+from roofbench.cli._options import INPUT, out_file
 
 
 @click.command("outlines")
-@click.argument("roofs", type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The GeoJSON file."
-)
+@click.argument("roofs", type=INPUT)
+@out_file("The GeoJSON file.")
 def command(roofs: Path, out: Path) -> None:
     """Write the footprints of ROOFS, such as a split's test.jsonl, as GeoJSON in local metres."""
     from roofbench.data.footprints import read_true_roofs

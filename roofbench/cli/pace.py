@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from roofbench.cli import _options, train
+from roofbench.cli._options import COUNT
 
 
 @click.command("pace")
@@ -10,7 +11,7 @@ from roofbench.cli import _options, train
 @click.option(
     "--minutes", required=True, type=click.FloatRange(0, min_open=True), help="To train and sample them all."
 )
-@click.option("--lanes", type=click.IntRange(min=1), default=1, help="How many jobs run side by side.")
+@click.option("--lanes", type=COUNT, default=1, help="How many jobs run side by side.")
 @click.option("--at-once", type=click.IntRange(1, 32), default=8, help="How many runs share a GPU.")
 @_options.out_folder
 def command(trainings: tuple[str, ...], minutes: float, lanes: int, at_once: int, out: Path) -> None:

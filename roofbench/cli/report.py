@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from roofbench.cli._inputs import spare
+from roofbench.cli._options import FILE
 from roofbench.cli._runs import (
     metrics_option,
     published_option,
@@ -16,9 +17,7 @@ from roofbench.cli._runs import (
 
 @click.command("report")
 @run_folders_argument
-@click.option(
-    "--out", default="report.html", type=click.Path(dir_okay=False, path_type=Path), help="The page."
-)
+@click.option("--out", default="report.html", type=FILE, help="The page.")
 @published_option
 @metrics_option
 def command(folders: tuple[Path, ...], out: Path, published: Path | None, metrics: str | None) -> None:

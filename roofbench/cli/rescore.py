@@ -5,19 +5,18 @@ from pathlib import Path
 import click
 
 from roofbench.benchmarks.published import PUBLISHED
+from roofbench.cli._options import PATH
 from roofbench.errors import RoofbenchError
 
 _AGREEMENT = 1e-4
 
 
 @click.command("rescore")
-@click.argument("study", default="procedural", type=click.Path(path_type=Path))
+@click.argument("study", default="procedural", type=PATH)
 @click.option(
     "--metrics", default="rmmd,rmmd-exact", help="As for `score`. FID takes some minutes a run without a GPU."
 )
-@click.option(
-    "--out", type=click.Path(path_type=Path), help="Copy the study to this new folder, with the new scores."
-)
+@click.option("--out", type=PATH, help="Copy the study to this new folder, with the new scores.")
 def command(study: Path, metrics: str, out: Path | None) -> None:
     """Score a STUDY's stored samples again, and compare with its scores.
 

@@ -10,7 +10,8 @@ import click
 
 from roofbench.cli._figures import which, write
 from roofbench.cli._inputs import spare
-from roofbench.errors import RoofbenchError
+from roofbench.cli._options import COUNT, FILE, out_file
+from roofbench.errors import RoofbenchError, at
 
 if TYPE_CHECKING:
     from roofbench.data.export_formats import House
@@ -21,9 +22,7 @@ _ON_A_SHEET = 48
 
 @click.command("roof")
 @click.argument("footprints", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=".city.json, .glb or .obj"
-)
+@out_file(".city.json, .glb or .obj")
 @click.option("--method", default="learned", help="learned, skeleton, gable-rule, or a trained run's folder.")
 @click.option(
     "-n",
@@ -38,10 +37,10 @@ _ON_A_SHEET = 48
 )
 @click.option(
     "--sheet",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help=f"Also draw up to {_ON_A_SHEET} of the houses, as .png, .pdf, .svg or .jpg.",
 )
-@click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: one for each core]")
+@click.option("--jobs", type=COUNT, help="Processes.  [default: one for each core]")
 def command(
     footprints: Path,
     out: Path,
@@ -56,7 +55,6 @@ def command(
     They keep their places, ids and properties, and each facet has its tilt, azimuth and area. A feature's
     `height` or `building:levels` is used. A footprint that cannot be used is named, and the rest go on.
     """
-    import numba
     from tqdm import tqdm
 
     from roofbench.choice import chosen_indices
@@ -74,27 +72,19 @@ def command(
     roofer(method)
     features, declared = read_geojson(footprints)
     named = crs or declared or LONGITUDE_LATITUDE
-    try:
+    with at(footprints):
         system = None if named.strip().lower() == LOCAL else reference_system(named)
-    except RoofbenchError as error:
-        raise RoofbenchError(f"{footprints}: {error}") from error
     placing = Placing.of(system, list(filter(None, map(place_of, features))), writer is write_cityjson)
     ids = [id_of(feature, number) for number, feature in enumerate(features, start=1)]
-    work = list(
-        zip(
-            features,
-            ids,
-            unique_names([one.replace("~", "-") for one in ids] if answers > 1 else ids),
-            strict=True,
-        )
-    )
+    names = unique_names([one.replace("~", "-") for one in ids] if answers > 1 else ids)
+    work = list(zip(features, ids, names, strict=True))
     wanted = set(chosen_indices(len(work), max(_ON_A_SHEET // answers, 1), 0)) if sheet else set()
     shown: list[list[House]] = []
-    skipped, cores = 0, numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    skipped = 0
 
     def houses() -> Iterator["House"]:
         nonlocal skipped
-        outcomes = Roofing(method, answers, placing).outcomes(work, jobs or cores)
+        outcomes = Roofing(method, answers, placing).outcomes(work, jobs)
         progress = tqdm(outcomes, total=len(work), unit=" footprints", leave=False, disable=None)
         for index, (made, notes) in enumerate(progress):
             for note in notes:

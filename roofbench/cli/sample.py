@@ -5,12 +5,13 @@ import click
 from roofbench.benchmarks.published import published_runs
 from roofbench.cli import _options
 from roofbench.cli._inputs import spare
+from roofbench.cli._options import FILE, PATH, out_file
 from roofbench.errors import RoofbenchError
 from roofbench.roofs.roof import MAX_PRIMITIVES
 
 
 @click.command("sample")
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("run", type=PATH)
 @click.option(
     "-n", "number", type=click.IntRange(1, 10**7), help="How many.  [default: 1000 roofs, or 10 layouts]"
 )
@@ -21,12 +22,12 @@ from roofbench.roofs.roof import MAX_PRIMITIVES
 )
 @click.option(
     "--diagram",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="For a floorplan run: a bubble diagram, as JSON. A picture of the layouts is written beside --out.",
 )
 @click.option(
     "--test",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="For floorplans and footprints: draw -n samples for each item of this file.",
 )
 @click.option(
@@ -36,12 +37,10 @@ from roofbench.roofs.roof import MAX_PRIMITIVES
 @_options.device
 @click.option(
     "--record",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="Also write how many roofs were drawn and delivered; delivering none is then not an error.",
 )
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The roofs or layouts file."
-)
+@out_file("The roofs or layouts file.")
 def command(
     run: Path,
     number: int | None,
@@ -69,15 +68,8 @@ def command(
     run = run if run.exists() else published.get(str(run), run)
     task = task_named(finished_run(run).task)
     number = number or task.budget("paper").samples
-    spare(
-        [
-            diagram,
-            test,
-            *(path for path in run.iterdir() if path.is_file() and not path.name.startswith("samples.")),
-        ],
-        out,
-        record,
-    )
+    own_files = (path for path in run.iterdir() if path.is_file() and not path.name.startswith("samples."))
+    spare([diagram, test, *own_files], out, record)
     if diagram:
         from roofbench.cli.floorplans import sample_diagram
 
@@ -85,15 +77,13 @@ def command(
             raise click.UsageError("--primitives and --record are for roofs, and do not go with --diagram")
         return sample_diagram(run, diagram, number, seed, device, out)
     if task.conditioned != bool(test):
-        wanted = (
-            "a bubble diagram with --diagram FILE, or " * (task.name == "floorplans")
-            + f"{task.noun} with --test FILE"
+        other_way = "a bubble diagram with --diagram FILE, or " * (task.name == "floorplans")
+        cause = (
+            f"give it {other_way}{task.noun} with --test FILE" if task.conditioned else "it takes no --test"
         )
-        cause = f"give it {wanted}" if task.conditioned else "it takes no --test"
         raise RoofbenchError(f"{run}: is a {task.name.removesuffix('s')} run; {cause}")
-    if (
-        out.resolve() == (run / layout.SAMPLES).resolve()
-    ):  # the run's own samples never go without their record
+    # The run's own samples never go without their record.
+    if out.resolve() == (run / layout.SAMPLES).resolve():
         record = record or run / layout.SAMPLING
         if reuse and is_drawn(run, number, seed, primitives, test):
             return click.echo(f"{run}: already sampled", err=True)

@@ -8,11 +8,10 @@ import click
 
 from roofbench.cli import _options
 from roofbench.cli._inputs import spare
+from roofbench.cli._options import COUNT, FILE, INPUT
 from roofbench.errors import RoofbenchError
 from roofbench.files import FORMAT
 from roofbench.metrics import metrics_named, metrics_of
-
-_INPUT = click.Path(exists=True, path_type=Path)
 
 
 class _ListingMetrics(click.Command):
@@ -22,24 +21,22 @@ class _ListingMetrics(click.Command):
 
 
 @click.command("score", cls=_ListingMetrics)
-@click.argument("reference", type=_INPUT)
-@click.argument("samples", type=_INPUT)
+@click.argument("reference", type=INPUT)
+@click.argument("samples", type=INPUT)
 @click.option("--metrics", default="rmmd,fid", help="Any of those below, separated by commas.")
-@click.option("--train", type=_INPUT, help="The training roofs, which novelty and copying need.")
+@click.option("--train", type=INPUT, help="The training roofs, which novelty and copying need.")
 @click.option(
     "--json", "as_json", is_flag=True, help="Print JSON: one key per metric, and details in `about`."
 )
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="Write that JSON to a file, which keeps other metrics' scores of the same items.",
 )
 @click.option(
     "--fid-samples", type=click.IntRange(min=2), help="For FID, a seeded choice of this many samples."
 )
-@click.option(
-    "--fid-references", type=click.IntRange(min=1), help="Likewise for reference roofs; each gives 8 images."
-)
+@click.option("--fid-references", type=COUNT, help="Likewise for reference roofs; each gives 8 images.")
 @_options.task
 @_options.backbone
 @_options.scale
@@ -77,7 +74,7 @@ def command(
         is_empty = out and side == "samples" and path.is_file() and not path.stat().st_size
         if own.read_supplied and not (is_stored or is_empty) and (side == "samples" or not own.conditioned):
             return own.read_supplied(path, scale, up)
-        return (own.read_samples if side == "samples" else own.read)(path)
+        return own.read_side(side, path)
 
     files = {"reference": reference, "samples": samples} | ({"train": train} if train else {})
     items = {side: read(side, path) for side, path in files.items()}

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from roofbench.cli import _options
+from roofbench.cli._options import COUNT
 from roofbench.errors import RoofbenchError
 
 
@@ -15,11 +16,9 @@ from roofbench.errors import RoofbenchError
     default="random",
     help="random, validation, leaderboard, fold1..foldK, without3 or without4.",
 )
-@click.option(
-    "--folds", type=click.IntRange(min=1), help="K, the number of disjoint test sets.  [default: 5]"
-)
+@click.option("--folds", type=COUNT, help="K, the number of disjoint test sets.  [default: 5]")
 @click.option("--seed", type=int, default=0)
-@click.option("--train-size", type=click.IntRange(min=1), help="Train on this many roofs only.")
+@click.option("--train-size", type=COUNT, help="Train on this many roofs only.")
 @click.option(
     "--test-list",
     type=click.Path(exists=True, dir_okay=False),
@@ -27,9 +26,7 @@ from roofbench.errors import RoofbenchError
 )
 @_options.scale
 @_options.up
-@click.option(
-    "--test-size", type=click.IntRange(min=1), help="For floorplans and footprints: the most to test on."
-)
+@click.option("--test-size", type=COUNT, help="For floorplans and footprints: the most to test on.")
 @click.option("--keep-edits", is_flag=True, help="Leave files that you replaced, if the split is unchanged.")
 @_options.task
 @_options.out_folder

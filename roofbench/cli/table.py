@@ -9,6 +9,7 @@ import click
 
 from roofbench.cli import _runs
 from roofbench.cli._inputs import spare
+from roofbench.cli._options import PATH
 
 TABLES = {
     "table1": "results",
@@ -25,9 +26,7 @@ TABLES = {
 @click.command("table")
 @click.argument("name", type=click.Choice(list(TABLES), case_sensitive=False))
 @_runs.run_folders_argument
-@click.option(
-    "--out", metavar="STEM", type=click.Path(path_type=Path), help="Write STEM.md, STEM.csv and STEM.tex."
-)
+@click.option("--out", metavar="STEM", type=PATH, help="Write STEM.md, STEM.csv and STEM.tex.")
 @_runs.published_option
 @_runs.metrics_option
 @click.option(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roofbench.cli import _options
+from roofbench.cli._options import COUNT, PATH
 
 if TYPE_CHECKING:
     from roofbench.runs.train import Trainer
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     "--dataset", default="procedural", help="A named dataset, a roofs file, or the authors' zip or folder."
 )
 @click.option("--budget", help="smoke, quick, cpu or paper.  [default: paper on a GPU, else quick]")
-@click.option("--steps", type=click.IntRange(min=1), help="In place of the budget's steps.")
+@click.option("--steps", type=COUNT, help="In place of the budget's steps.")
 @click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one of the method's settings."
 )
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 @click.option(
     "--go-on-from",
     multiple=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="RUN",
     help="A folder that may hold this very run with fewer steps, to go on from.",
 )
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--paced-by",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FOLDER",
     help="Take the steps that `pace` chose there.",
 )
@@ -78,11 +79,8 @@ def prepared(
     if malformed := [override for override in overrides if "=" not in override]:
         raise click.BadParameter(f"expected KEY=VALUE, not {malformed[0]!r}", param_hint="--set")
     settings: dict[str, Any] = dict(override.split("=", 1) for override in overrides)
-    settings = (
-        ({"steps": Pace.read(paced_by).steps} if paced_by else {})
-        | settings
-        | ({"steps": steps} if steps else {})
-    )
+    settings = ({"steps": Pace.read(paced_by).steps} if paced_by else {}) | settings
+    settings |= {"steps": steps} if steps else {}
     is_split = path.name == layout.TRAIN and layout.is_stored(path)
     items = own.read(path) if is_split else own.load(dataset, SplitOptions()).items
     fits = path.with_name(layout.FITS) if is_split and path.with_name(layout.FITS).exists() else None

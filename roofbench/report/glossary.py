@@ -60,10 +60,9 @@ def over_limit(value: Value) -> str:
 
 
 def marks(task: str) -> dict[str, str]:
-    return _MARKS | {
-        over_limit(
-            one
-        ): f"{one.title} is over {one.limit:{one.format}}, so the row is not ranked. {one.meaning}"
-        for one in values_of(task).values()
-        if one.limit is not None
-    }
+    limited = (one for one in values_of(task).values() if one.limit is not None)
+    return _MARKS | {over_limit(one): f"{_why_unranked(one)} {one.meaning}" for one in limited}
+
+
+def _why_unranked(value: Value) -> str:
+    return f"{value.title} is over {value.limit:{value.format}}, so the row is not ranked."

@@ -139,16 +139,8 @@ def _draw_row(axes: Axes, row: Row, left: float, top: float, width: float) -> fl
     for column, note in enumerate(map(printable, row.notes)):
         note = note if len(note) <= letters else f"{note[: letters // 2 - 1]}…{note[-(letters // 2) :]}"
         colour, weight = (_INK, "bold") if column in row.bold else (_FAINT, "normal")
-        _write(
-            axes,
-            left + (column + 0.5) * width,
-            top - height - 0.07,
-            note,
-            size,
-            colour,
-            ha="center",
-            weight=weight,
-        )
+        middle = left + (column + 0.5) * width
+        _write(axes, middle, top - height - 0.07, note, size, colour, ha="center", weight=weight)
     return top - height - (_NOTE if row.notes else 0)
 
 

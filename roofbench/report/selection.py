@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
+from roofbench.data.splits import LEADERBOARD
 from roofbench.errors import RoofbenchError
 from roofbench.report import glossary
 from roofbench.runs.scored import Run
-
-LEADERBOARD = "leaderboard"
-"""The name of its split."""
 
 
 def fixed_order(run: Run) -> tuple[bool, int, str, str, int]:
@@ -54,10 +52,7 @@ def require_same(runs: Sequence[Any], what: str, key: Callable[[Any], Hashable])
     """What they share. Each is a run, or a row of the scores' frame."""
     for run in runs:
         if key(run) != key(runs[0]):
-            raise RoofbenchError(
-                f"{runs[0].folder} and {run.folder} cannot share a column: "
-                f"they differ in {what} ({key(runs[0])} against {key(run)})"
-                + "; score the older one again"
-                * what.endswith("revision")
-            )
+            remedy = "; score the older one again" * what.endswith("revision")
+            cause = f"they differ in {what} ({key(runs[0])} against {key(run)}){remedy}"
+            raise RoofbenchError(f"{runs[0].folder} and {run.folder} cannot share a column: {cause}")
     return key(runs[0]) if runs else None

@@ -37,11 +37,8 @@ def keep(run: Path, changed: str) -> None:
             for side, name in (("train", layout.TRAIN), ("reference", layout.TEST))
             if (split / name).exists() and about.get(side, {}).get("file") not in (None, digest(split / name))
         ]
-        copy_files(
-            split,
-            layout.split_folder(place),
-            *(one for one in layout.SPLIT_FILES if one not in replaced_by_hand),
-        )
+        unchanged = (one for one in layout.SPLIT_FILES if one not in replaced_by_hand)
+        copy_files(split, layout.split_folder(place), *unchanged)
     place.parent.mkdir(parents=True, exist_ok=True)
     with alone_in(run):
         run.absolute().rename(place)
@@ -52,5 +49,9 @@ def copy_files(source: Path, target: Path, *names: str) -> None:
     """Those of `names` that exist, in order."""
     for name in names:
         if (source / name).is_file():
-            with atomic(target / name) as scratch:
-                shutil.copyfile(source / name, scratch)
+            copy_file(source / name, target / name)
+
+
+def copy_file(source: Path, target: Path) -> None:
+    with atomic(target) as scratch:
+        shutil.copyfile(source, scratch)

@@ -24,11 +24,8 @@ Files = Mapping[str, Path]
 
 def files_of(run: Path) -> Files:
     split = layout.split_folder(run)
-    return {
-        "reference": split / layout.TEST,
-        "samples": layout.samples_file(run),
-        "train": split / layout.TRAIN,
-    }
+    test, train = split / layout.TEST, split / layout.TRAIN
+    return {"reference": test, "samples": layout.samples_file(run), "train": train}
 
 
 def is_scored(task: Task, run: Path, names: Sequence[str], options: Mapping[str, Any]) -> bool:
@@ -106,23 +103,13 @@ def rescored(run: Path, names: Sequence[str]) -> dict[str, tuple[float | None, f
     """
     training, stored, files = finished_run(run), Scores.find(run) or Scores(), files_of(run)
     task = task_named(training.task)
-    metrics, fid, budget = (
-        metrics_named(names, task.name),
-        stored.about.get("fid", {}),
-        task.budget(training.budget),
-    )
-    options = {"fid_samples": budget.fid_samples, "fid_references": budget.fid_references, "backbone": TIMM}
-    if fid:
+    metrics, budget = metrics_named(names, task.name), task.budget(training.budget)
+    if fid := stored.about.get("fid", {}):
         used = fid.get("references")
         every = budget.fid_references is None and used == stored.about["reference"]["count"]
-        options = {
-            "fid_samples": fid.get("samples"),
-            "fid_references": None if every else used,
-            "backbone": fid.get("backbone", TIMM),
-        }
-    items = {
-        side: (task.read_samples if side == "samples" else task.read)(path) for side, path in files.items()
-    }
+        budget = replace(budget, fid_samples=fid["samples"], fid_references=None if every else used)
+    options = budget.fid_options(fid.get("backbone", TIMM))
+    items = {side: task.read_side(side, path) for side, path in files.items()}
     found = scored(task, files, items, names, options, run / layout.SCORES, afresh=True).values
     return {
         value.name: (

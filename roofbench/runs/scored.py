@@ -78,7 +78,7 @@ class Run:
         task, path = task_named(self.task), files_of(self.folder)[side]
         if not path.is_file():
             raise RoofbenchError(f"{path}: is missing")
-        items = list((task.read_samples if side == "samples" else task.read)(path))
+        items = list(task.read_side(side, path))
         if self.about.get(side, About()).digest not in (None, task.digest(items)):
             raise RoofbenchError(f"{path}: has changed since {self.folder} was scored; score it again")
         return items
@@ -102,12 +102,8 @@ def load_runs(folders: Iterable[Path | str]) -> list[Run]:
     for run in runs:
         for side in ("reference", "samples", "train"):
             path, about = files_of(run.folder)[side], run.about.get(side)
-            if (
-                about
-                and path.is_file()
-                and (path, about.digest) not in checked
-                and about.file != digest(path)
-            ):
+            is_new = about and path.is_file() and (path, about.digest) not in checked
+            if about and is_new and about.file != digest(path):
                 run.items(side)
             checked.add((path, about and about.digest))
     return runs

@@ -19,13 +19,8 @@ def split_source(task: Task, dataset: str, name: str, options: SplitOptions) -> 
     """A digest of all that decides a split, found without reading the dataset as such."""
     paths = [None if dataset in task.datasets else dataset, options.test_list]
     files = [content_digest(Path(path).expanduser()) for path in paths if path]
-    return digest(
-        source_digest(*task.splitting_code),
-        dataset in task.datasets and dataset,
-        files,
-        name,
-        asdict(options),
-    )
+    named = dataset in task.datasets and dataset
+    return digest(source_digest(*task.splitting_code), named, files, name, asdict(options))
 
 
 def write_split(
@@ -45,30 +40,16 @@ def write_split(
     if layout.TRAIN in stale and train.exists() and task.digest(task.read(train)) != digests[layout.TRAIN]:
         for record in sorted(out.glob(f"*/seed*/{layout.RUN}")):
             keep(record.parent, "the training data")
-    for file in {
-        layout.SPLIT,
-        layout.FITS,
-    } - sides.keys():  # the record is written last, to vouch for the rest
+    # The record is written last, to vouch for the rest.
+    for file in {layout.SPLIT, layout.FITS} - sides.keys():
         (out / file).unlink(missing_ok=True)
     for file in stale:
         task.write(out / file, sides[file])
     whole = split.dataset
-    about = (
-        whole.name,
-        whole.label,
-        whole.synthetic,
-        len(whole.items),
-        task.digest(whole.items),
-        whole.credit,
-    )
+    size = len(whole.items), task.digest(whole.items)
+    about = DatasetInfo(whole.name, whole.label, whole.synthetic, *size, whole.credit, dict(whole.dropped))
     Split(
-        *(
-            split.name,
-            split.seed,
-            len(split.train),
-            len(split.test),
-            DatasetInfo(*about, dict(whole.dropped)),
-        ),
+        *(split.name, split.seed, len(split.train), len(split.test), about),
         fresh=len(split.fresh),
         held_out_count=task.held_out_counts.get(name),
         options={"train_size": options.train_size, "test_list": bool(options.test_list)},

@@ -11,13 +11,13 @@ import torch
 
 from roofbench.benchmarks.task import Task, task_named
 from roofbench.errors import RoofbenchError, note
-from roofbench.files import atomic, digest
+from roofbench.files import digest
 from roofbench.methods.shared.base import Model
 from roofbench.methods.shared.device import Random, choose_device, choose_dtype, hardware
 from roofbench.provenance import commit, source_digest
 from roofbench.runs import layout
 from roofbench.runs.chores import Chores
-from roofbench.runs.keeping import alone_in, keep
+from roofbench.runs.keeping import alone_in, copy_file, keep
 from roofbench.runs.loop import Loop
 from roofbench.runs.records import Training, finished_run
 
@@ -76,9 +76,8 @@ class Trainer:
             self._clear_replaced_run()
             loop.model.save(self.out)
             seconds = None if record.role == "control" else round(loop.progress.seconds, 1)
-            dataclasses.replace(record, train_seconds=seconds).write(
-                self.out
-            )  # last: it vouches for the rest
+            # The record is written last, to vouch for the rest.
+            dataclasses.replace(record, train_seconds=seconds).write(self.out)
             if not loop.can_go_on:
                 checkpoint.unlink(missing_ok=True)
 
@@ -110,6 +109,7 @@ class Trainer:
         reduced = [key for key in settings if key.endswith(("steps", "width")) and settings[key] < full[key]]
         code, data = source_digest(self.task.module_of(self.method)), self.task.digest(self.items)
         fitted = [] if self.examples is self.items else [self.task.digest(self.examples)]
+        identity = self.task.name, self.method, code, settings, data, *fitted
         return Training(
             method=self.method,
             label=self.model_type.label,
@@ -131,17 +131,7 @@ class Trainer:
             commit=commit(),
             code=code,
             dataset_digest=data,
-            digest=digest(
-                self.task.name,
-                self.method,
-                code,
-                settings,
-                data,
-                *fitted,
-                self.budget,
-                self.seed,
-                self.precision,
-            ),
+            digest=digest(*identity, self.budget, self.seed, self.precision),
         )
 
     def _is_done(self, wanted: Training) -> bool:
@@ -188,25 +178,14 @@ class Trainer:
         if starts:
             folder, earlier = starts[max(starts)]
             note(f"{self.out} goes on from step {max(starts):,} of {folder}")
-            copies = {
-                path: layout.snapshot_file(self.out, wanted.digest, step)
-                for step, path in layout.snapshot_files(folder, earlier).items()
-            }
-            for source, target in (
-                copies | {layout.checkpoint_file(folder, earlier, device): checkpoint}
-            ).items():
-                with atomic(target) as scratch:
-                    shutil.copyfile(source, scratch)
+            for step, path in layout.snapshot_files(folder, earlier).items():
+                copy_file(path, layout.snapshot_file(self.out, wanted.digest, step))
+            copy_file(layout.checkpoint_file(folder, earlier, device), checkpoint)
 
     def _clear_replaced_run(self) -> None:
         if replaced := Training.find(self.out):
-            names = (
-                layout.RUN,
-                layout.SCORES,
-                layout.SAMPLING,
-                f"{layout.SAMPLES}*",
-                f"**/*{replaced.digest}-*",
-            )
+            samples, along_the_way = f"{layout.SAMPLES}*", f"**/*{replaced.digest}-*"
+            names = layout.RUN, layout.SCORES, layout.SAMPLING, samples, along_the_way
             for path in [path for name in names for path in self.out.glob(name)]:
                 path.unlink()
 

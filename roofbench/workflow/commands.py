@@ -28,16 +28,8 @@ def roofbench(*arguments: Any, **options: Any) -> str:
 
 
 def split(study: Study, name: str) -> str:
-    options = asdict(study.split_options(name))
-    return roofbench(
-        "split",
-        study.dataset,
-        "--keep-edits",
-        task=study.task.name,
-        split=name,
-        **options,
-        out=study.folder / name,
-    )
+    options = asdict(study.split_options(name)) | {"out": study.folder / name}
+    return roofbench("split", study.dataset, "--keep-edits", task=study.task.name, split=name, **options)
 
 
 def pace(study: Study, rows: Sequence[Row], lanes: int) -> str:
@@ -81,16 +73,8 @@ def sample(row: Row) -> str:
     study = row.study
     if row.source:
         flags = ["--floor"] if row.name == FLOOR and not row.label else []
-        options = adopt_options(row)
-        return roofbench(
-            "adopt",
-            *flags,
-            task=study.task.name,
-            samples=row.source,
-            **options,
-            seed=row.seed,
-            out=row.folder,
-        )
+        options = adopt_options(row) | {"seed": row.seed, "out": row.folder}
+        return roofbench("adopt", *flags, task=study.task.name, samples=row.source, **options)
     return roofbench(
         *("sample", row.folder, "--reuse", "-n", study.budget.samples),
         test=test_to_draw_for(row),
@@ -102,13 +86,9 @@ def sample(row: Row) -> str:
 
 
 def adopt_options(row: Row) -> dict[str, Any]:
-    config = row.study.config
-    return {
-        "label": row.label,
-        "number": row.study.budget.samples,
-        "budget": config.budget,
-        "scale": config.scale,
-        "up": config.up,
+    config, number = row.study.config, row.study.budget.samples
+    return {"label": row.label, "number": number} | {
+        key: getattr(config, key) for key in ("budget", "scale", "up")
     }
 
 
@@ -130,8 +110,7 @@ def score(row: Row) -> str:
 
 
 def score_options(study: Study) -> dict[str, Any]:
-    budget, backbone = study.budget, study.config.backbone or TIMM
-    return {"fid_samples": budget.fid_samples, "fid_references": budget.fid_references, "backbone": backbone}
+    return study.budget.fid_options(study.config.backbone or TIMM)
 
 
 def output(study: Study, made: Output, rows: Sequence[Row], verbose: bool = False) -> str:

@@ -133,11 +133,7 @@ def _whole(given: Mapping[str, Any], key: str, least: int, most: int = 10**9) ->
 def _positive(given: Mapping[str, Any], key: str) -> float | None:
     if key not in given:
         return None
-    if (
-        isinstance(given[key], bool)
-        or not isinstance(given[key], int | float)
-        or not 0 < given[key] < math.inf
-    ):
+    if type(given[key]) not in (int, float) or not 0 < given[key] < math.inf:
         raise RoofbenchError(f"{key} must be a number above 0, not {given[key]!r}")
     return given[key]
 

@@ -41,11 +41,8 @@ class Display:
         logged = [job for job in self.jobs.values() if job.log.exists()]
         for line in dict.fromkeys(line for job in logged if job.is_done for line in _notes(job)):
             print(line, file=sys.stderr)
-        print(
-            "".join(_output(job) for job in logged if job.is_done and job.rule == "summarise"),
-            end="",
-            flush=True,
-        )
+        summaries = (job for job in logged if job.is_done and job.rule == "summarise")
+        print("".join(map(_output, summaries)), end="", flush=True)
         for text in dict.fromkeys(_error(job) for job in logged if not job.is_done):
             print(text, file=sys.stderr)
         shutil.rmtree(self.jobs.folder, ignore_errors=True)
@@ -63,10 +60,8 @@ class Display:
                 bar.n = sum(weight * _share_done(job) for job, weight in weights)
                 bar.refresh()
                 if not is_live:
-                    print(
-                        tqdm.format_meter(bar.n, total, time.monotonic() - started, 80, bar_format=_BAR),
-                        file=sys.stderr,
-                    )
+                    line = tqdm.format_meter(bar.n, total, time.monotonic() - started, 80, bar_format=_BAR)
+                    print(line, file=sys.stderr)
 
 
 def _share_done(job: Job) -> float:

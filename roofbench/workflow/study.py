@@ -101,7 +101,7 @@ class Study:
         )
 
     def _rows(self, table: Table, split: str) -> list[Row]:
-        methods = [name for name in self.config.methods or table.methods if name not in self.task.controls]
+        methods = self._trained(self.config.methods or table.methods)
         return [
             *self._own(split, methods),
             *self._supplied(split),
@@ -113,17 +113,16 @@ class Study:
         """With methods or samples of the user's, the other rows are the published ones."""
         config, first = self.config, str(table.samples_of)
         is_added_to = bool(config.methods or config.samples)
-        methods = [
-            name
-            for name in (config.methods if is_added_to else table.methods)
-            if name not in self.task.controls
-        ]
+        methods = self._trained(config.methods if is_added_to else table.methods)
         own = [*self._own(first, methods), *self._supplied(first), *self._own(first, self.task.controls)]
         rows = self._published(first, split) if is_added_to else []
         for row in own:
             moved = replace(row, split=split, folder=self.folder.joinpath(split, *row.folder.parts[-2:]))
             rows.append(moved if row.source else replace(moved, source=row.folder, copy_of=row))
         return rows + self._floor(split)
+
+    def _trained(self, methods: Sequence[str]) -> list[str]:
+        return [name for name in methods if name not in self.task.controls]
 
     def _own(self, split: str, methods: Sequence[str]) -> list[Row]:
         settings = self.config.settings
@@ -149,9 +148,8 @@ class Study:
         return rows
 
     def _floor(self, split: str) -> list[Row]:
-        floor = Row(
-            self, split, FLOOR, 0, self.folder / split / FLOOR / "seed0", self.folder / split / layout.FRESH
-        )
+        folder = self.folder / split
+        floor = Row(self, split, FLOOR, 0, folder / FLOOR / "seed0", folder / layout.FRESH)
         return [floor] * self.task.has_floor(self.config, split)
 
     def _published(self, first: str, split: str) -> list[Row]:
@@ -162,20 +160,15 @@ class Study:
             return []
         if config.train_size not in (record.train, record.options.get("train_size")):
             return []
-        runs = ((folder, Training.read(folder)) for folder in layout.run_folders(self.published))
-        return [
-            Row(
-                self,
-                split,
-                run.method,
-                run.seed,
-                self.folder / split / f"published-{run.method}" / folder.name,
-                folder,
-                f"{run.label} (published)",
-            )
-            for folder, run in runs
-            if layout.split_folder(folder).name == first and run.role != "control" and run.seed < config.seeds
-        ]
+        rows = []
+        for source in layout.run_folders(self.published):
+            run, is_first = Training.read(source), layout.split_folder(source).name == first
+            if is_first and run.role != "control" and run.seed < config.seeds:
+                folder = self.folder / split / f"published-{run.method}" / source.name
+                rows.append(
+                    Row(self, split, run.method, run.seed, folder, source, f"{run.label} (published)")
+                )
+        return rows
 
     def _overrides(self, keys: tuple[str, ...]) -> list[str]:
         given = self.config.given

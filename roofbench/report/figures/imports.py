@@ -34,15 +34,8 @@ def _rows(
     shown = sorted((one for one in outcomes if one.source), key=lambda one: one.fit.roof is None)
     names = [one.id if len(one.id) <= 12 else f"…{one.id[-10:]}" for one in shown]
     sources = [one.source for one in shown if one.source]
-    yield Row(
-        sources,
-        label,
-        textwrap.fill(reason, 19),
-        notes=names,
-        colour=SLATE,
-        absent="no roof to draw",
-        ruled=ruled,
-    )
+    detail = textwrap.fill(reason, 19)
+    yield Row(sources, label, detail, notes=names, colour=SLATE, absent="no roof to draw", ruled=ruled)
     if fits := [one.fit for one in shown if one.fit.roof]:
         notes = [f"{fit.iou:.2f} {fit.facing:.0%} {fit.height_error:.1f}m" for fit in fits]
         yield Row([fit.roof for fit in fits if fit.roof], fit_label, notes=notes, colour=colour)

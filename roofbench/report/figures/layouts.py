@@ -92,15 +92,8 @@ def draw_diagram(axes: Axes, diagram: Diagram) -> None:
     edges = points[np.argwhere(np.triu(diagram.adjacent))]
     axes.add_collection(LineCollection(list(edges), colors="black", linewidths=0.4, zorder=1))
     colours = [COLOURS[kind] for kind in diagram.types]
-    axes.scatter(
-        points[:, 0],
-        points[:, 1],
-        s=min(70, 400 / len(points)),
-        c=colours,
-        edgecolors="black",
-        linewidths=0.4,
-        zorder=2,
-    )
+    x, y, size = *points.T, min(70, 400 / len(points))
+    axes.scatter(x, y, s=size, c=colours, edgecolors="black", linewidths=0.4, zorder=2)
     axes.set(xlim=(-1.25, 1.25), ylim=(-1.25, 1.25))
     axes.set_axis_off()
 

@@ -15,6 +15,7 @@ from roofbench.report.render import STONE, TILE, Row, sheet
 from roofbench.report.selection import needed, require_same
 from roofbench.report.shown import first_runs, nearest, stored_samples
 from roofbench.roofs.roof import Roof
+from roofbench.runs import layout
 from roofbench.runs.scored import Run
 
 BY_COUNT = "roof-gan"
@@ -90,7 +91,7 @@ def _retrieved(run: Run, row: Row, queries: list[int]) -> Retrieved:
     samples = stored_samples(run)
     if not (found := nearest(run, samples, queries)) and samples:
         cause = "does not name a nearest sample for each test roof; score the run again, with rmmd"
-        raise RoofbenchError(f"{run.folder / 'scores.json'}: {cause}")
+        raise RoofbenchError(f"{run.folder / layout.SCORES}: {cause}")
     return row, found
 
 

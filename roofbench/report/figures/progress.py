@@ -26,13 +26,9 @@ def progress(runs: Sequence[Run], seed: int = 0, bare: bool = False) -> Figure:
     for level, dashes in zip(found.levels.values(), cycle(("--", "-.", ":")), strict=False):
         axes.axhline(level, color="#66666e", linewidth=0.8, linestyle=dashes, zorder=1)
     names = [*found.lines, *(f"{label} (control)" for label in found.levels)]
+    names = list(map(printable, names))
     legend = axes.legend(
-        axes.lines,
-        list(map(printable, names)),
-        fontsize=7,
-        frameon=False,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
+        axes.lines, names, fontsize=7, frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
     )
     for text in legend.get_texts():
         text.set_parse_math(False)

@@ -11,6 +11,7 @@ from importlib import metadata, resources
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from roofbench.data.splits import LEADERBOARD
 from roofbench.errors import RoofbenchError
 from roofbench.report import captions, glossary
 from roofbench.report.comparison import Comparison
@@ -19,7 +20,7 @@ from roofbench.report.page.houses import Matcher, houses_of
 from roofbench.report.page.lead import lead
 from roofbench.report.page.provenance import provenance
 from roofbench.report.progress import progress_of
-from roofbench.report.selection import LEADERBOARD, by_task, experiment, grouped, in_table1, require_same
+from roofbench.report.selection import by_task, experiment, grouped, in_table1, require_same
 from roofbench.report.tables.claims import claims
 from roofbench.report.tables.floorplans import floorplans
 from roofbench.report.tables.leaderboard import footprints, leaderboard
@@ -48,17 +49,11 @@ def sections_of(runs: Sequence[Run], published: Sequence[Run] = ()) -> list[Sect
     board = [run for run in runs if run.split.name == LEADERBOARD]
     experiments = list(grouped(filter(in_table1, runs), experiment).items())
     main = [*(experiments[0][1] if experiments else []), *held_out]
+    first_table, further = partial(table1, published=published), enumerate(experiments[1:], start=1)
     wanted: list[tuple[str, str, Sequence[Run], Callable[[Sequence[Run]], Table]]] = [
         ("leaderboard", "Leaderboard", board, leaderboard),
-        *(
-            (
-                f"table1{f'-{at}' * bool(at)}",
-                f"Table 1{f' ({name})' * bool(at)}",
-                own,
-                partial(table1, published=published),
-            )
-            for at, (name, own) in enumerate(experiments)
-        ),
+        *(("table1", "Table 1", own, first_table) for _, own in experiments[:1]),
+        *((f"table1-{at}", f"Table 1 ({name})", own, first_table) for at, (name, own) in further),
         ("table2", "Table 2", held_out, partial(table2, published=published)),
         ("claims", "Claims", main, claims),
         ("diagnostics", "Diagnostics", main or board, diagnostics),

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from roofbench.choice import chosen_indices
+from roofbench.data.splits import LEADERBOARD
 from roofbench.report import glossary
 from roofbench.report.captions import split_name
 from roofbench.report.comparison import Entry
-from roofbench.report.selection import LEADERBOARD, experiment, fixed_order, grouped
+from roofbench.report.selection import experiment, fixed_order, grouped
 from roofbench.report.shown import Nearest, first_runs, nearest
 from roofbench.roofs.mesh import solid_of
 from roofbench.roofs.polygons import surface_of
@@ -81,13 +82,8 @@ def _split(runs: list[Run], queries: int, meshes: _Meshes, match: Matcher) -> di
         samples, entry = run.samples(), Entry([run], scores_frame([run]))
         marks = [*["control"] * (run.role == "control"), *map(glossary.over_limit, entry.excesses)]
         found = list(map(beside, chosen.values(), nearest(run, samples, chosen)))
-        return {
-            "label": run.label,
-            "marks": marks,
-            "seed": run.seed,
-            "gallery": gallery(samples),
-            "nearest": found,
-        }
+        shown = {"gallery": gallery(samples), "nearest": found}
+        return {"label": run.label, "marks": marks, "seed": run.seed, **shown}
 
     return {
         "name": split_name(runs[0].split),

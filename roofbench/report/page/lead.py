@@ -19,10 +19,7 @@ def lead(within: Comparison, claims: Table | None) -> Lead:
     dataset, value = within.split.dataset, within.ranking
     where = captions.split_phrase(within)
     if not within.ranked:
-        heading, shows = (
-            f"No method is ranked on {dataset.label}",
-            f"The table says why ({where}).",
-        )
+        heading, shows = f"No method is ranked on {dataset.label}", f"The table says why ({where})."
     else:
         first, *others = within.ranked
         tied = [one.label for one in within.ranked if one.score(value.name) == first.score(value.name)]
@@ -50,13 +47,8 @@ def _against(within: Comparison, first: Entry, other: Entry) -> str:
     pair = (ours, theirs) if within.ranking.higher_is_better else (theirs, ours)
     if not (interval := rows.difference(within.ranking, *pair).interval):
         return f" {who} scores {_score(within, other)}."
-    verdict = (
-        "clearly worse"
-        if interval[0] > 0
-        else "clearly better"
-        if interval[1] < 0
-        else "not clearly different"
-    )
+    low, high = interval
+    verdict = "clearly worse" if low > 0 else "clearly better" if high < 0 else "not clearly different"
     return f" {who} scores {_score(within, other)}, which is {verdict}."
 
 

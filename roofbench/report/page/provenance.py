@@ -23,9 +23,8 @@ def provenance(runs: Sequence[Run]) -> tuple[Table, list[Run]]:
     )
     caption = " ".join(dict.fromkeys(sources))
     rows = [_row(run, numbers.get(_settings(run), BLANK)) for run in runs]
-    return Table("Runs", rows, caption, marks=glossary.marks("roofs")), [
-        own[0] for own in by_settings.values()
-    ]
+    table = Table("Runs", rows, caption, marks=glossary.marks("roofs"))
+    return table, [own[0] for own in by_settings.values()]
 
 
 def _settings(run: Run) -> str:

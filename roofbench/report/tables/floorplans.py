@@ -22,8 +22,7 @@ def floorplans(runs: Sequence[Run]) -> Table:
     parts = list(groups.values())
     body = [
         _group(group)
-        | rows.name(entry.runs[0])
-        | rows.standing(within, entry)
+        | rows.head(within, entry)
         | rows.scores(within, entry, rows.headline(within), intervals=True)
         | rows.training(entry.runs)
         for group, within in groups.items()

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from roofbench.data.splits import LEADERBOARD
 from roofbench.report import captions
 from roofbench.report.bootstrap import paired
 from roofbench.report.comparison import Comparison, Entry
-from roofbench.report.selection import LEADERBOARD, needed
+from roofbench.report.selection import needed
 from roofbench.report.tables import rows
 from roofbench.report.tables.table import Cell, Column, Row, Table
+from roofbench.runs.sample import FLOOR
 from roofbench.runs.scored import Run
 
 AGAINST_REPLAY = "The paired difference from replay. Below 0, the row does better than copying."
@@ -23,8 +25,7 @@ def leaderboard(runs: Sequence[Run]) -> Table:
     within = Comparison(needed(runs, lambda run: run.split.name == LEADERBOARD, need))
     others = [one for one in within.values.values() if not one.diagnostic or one.limit is not None]
     body = [
-        rows.name(entry.runs[0])
-        | rows.standing(within, entry)
+        rows.head(within, entry)
         | rows.scores(within, entry, [within.ranking], intervals=True)
         | rows.behind_best(within, entry)
         | _against_controls(within, entry)
@@ -42,8 +43,7 @@ def leaderboard(runs: Sequence[Run]) -> Table:
 def footprints(runs: Sequence[Run]) -> Table:
     within = Comparison(needed(runs, lambda run: run.task == "footprints", "this table needs footprint runs"))
     body = [
-        rows.name(entry.runs[0])
-        | rows.standing(within, entry)
+        rows.head(within, entry)
         | rows.scores(within, entry, within.values.values(), intervals=True)
         | rows.behind_best(within, entry)
         | rows.training(entry.runs)
@@ -66,37 +66,16 @@ def schedule(run: Run) -> Row:
 
 
 def _against_controls(within: Comparison, entry: Entry) -> Row:
-    replay, floor = (rows.comparable(within, within.entries.get(name)) for name in ("replay", "fresh"))
+    replay, floor = (rows.comparable(within, within.entries.get(name)) for name in ("replay", FLOOR))
     own, against, closed = rows.comparable(within, entry), Cell(), Cell()
     if own and replay and entry.method != "replay":
         against = rows.difference(within.ranking, own, replay)
     whole = rows.difference(within.ranking, replay, floor).interval if replay and floor else None
-    if (
-        own
-        and replay
-        and floor
-        and whole
-        and whole[0] > 0
-        and (entry.role == "control" or not entry.excesses)
-    ):
+    is_honest = entry.role == "control" or not entry.excesses
+    if own and replay and floor and whole and whole[0] > 0 and is_honest:
         found = paired(lambda ours, start, end: (start - ours) / (start - end), own, replay, floor)
         closed = Cell.number(found.value, ".0%", found.interval if own not in (replay, floor) else None)
     return {
-        Column(
-            "against_replay",
-            "Against replay",
-            True,
-            meaning=AGAINST_REPLAY,
-            higher_is_better=False,
-            needs_interval=True,
-        ): against,
-        Column(
-            "gap_closed",
-            "Gap closed",
-            True,
-            meaning=GAP_CLOSED,
-            higher_is_better=True,
-            importance=2,
-            needs_interval=True,
-        ): closed,
+        rows.compared("against_replay", "Against replay", AGAINST_REPLAY): against,
+        rows.compared("gap_closed", "Gap closed", GAP_CLOSED, higher_is_better=True, importance=2): closed,
     }

@@ -10,6 +10,7 @@ from roofbench.report.comparison import Comparison, comparisons_by_count
 from roofbench.report.selection import grouped, in_papers_tables, in_table1, needed
 from roofbench.report.tables import rows
 from roofbench.report.tables.table import HELD_OUT, Cell, Row, Table, joined
+from roofbench.runs.sample import FLOOR
 from roofbench.runs.scored import Run
 
 RIGHT_COUNT = (
@@ -22,8 +23,7 @@ def table1(runs: Sequence[Run], published: Sequence[Run] = ()) -> Table:
     within = Comparison(needed(runs, in_table1, "Table 1 needs runs on a random split or on folds"))
     ours = _published_like(within, published)
     body = [
-        rows.name(entry.runs[0])
-        | rows.standing(within, entry)
+        rows.head(within, entry)
         | rows.scores(within, entry, rows.headline(within))
         | (rows.behind_best(within, entry) if within.repeated else {})
         | rows.training(entry.runs)
@@ -68,14 +68,13 @@ def diagnostics(runs: Sequence[Run]) -> Table:
     values = [value for value in within.values.values() if value.diagnostic or value == within.ranking]
     again = ("redrawn_share", "Drawn again", "The share of draws that gave no usable roof.")
     body = [
-        rows.name(entry.runs[0])
-        | rows.standing(within, entry)
+        rows.head(within, entry)
         | rows.scores(within, entry, values)
         | rows.share(*again, entry.mean(lambda run: run.sampling.redrawn_share), higher_is_better=False)
         for entry in within.ordered
     ]
     note = "There is no floor row: no fresh roofs from the same source were scored."
-    if floor := within.entries.get("fresh"):
+    if floor := within.entries.get(FLOOR):
         note = f"{floor.label}: other roofs from the same source, so the floor that a method can hope for."
     return rows.results_table("Diagnostics", "Does a method learn, or only copy?", [within], body, [note])
 

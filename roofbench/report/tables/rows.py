@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from roofbench.metrics.metric import Value
 from roofbench.report import captions, glossary
@@ -39,21 +40,19 @@ def caveats_of(within: Comparison) -> Iterable[str]:
     if within.ranking != within.usual_ranking:
         yield f"Ranks go by {within.ranking.title}, as {within.usual_ranking.title} is unfit for some rows."
     if unchecked := [entry.label for entry in entries if entry.unchecked]:
-        whom = (
-            "These runs were"
-            if len(unchecked) == len(entries)
-            else f"Runs of {captions.listed(unchecked)} were"
-        )
-        yield f"{whom} not checked for copying: score them again."
+        whom = "These runs" if len(unchecked) == len(entries) else f"Runs of {captions.listed(unchecked)}"
+        yield f"{whom} were not checked for copying: score them again."
 
 
 def name(run: Run) -> Row:
-    note = (
-        "not from the paper"
-        if glossary.is_our_addition(run)
-        else "supplied samples" * (run.role == "external")
+    note = "not from the paper" * glossary.is_our_addition(run) + "supplied samples" * (
+        run.role == "external"
     )
     return {METHOD: Cell(run.label, note=note, name=run.method)}
+
+
+def head(within: Comparison, entry: Entry) -> Row:
+    return name(entry.runs[0]) | standing(within, entry)
 
 
 def standing(within: Comparison, entry: Entry | None) -> Row:
@@ -116,16 +115,14 @@ def behind_best(within: Comparison, entry: Entry) -> Row:
         f"The paired difference in {value.title} from the method ranked first. "
         "The lead is clear where the interval lies above 0."
     )
-    return {
-        Column(
-            "behind_best",
-            "Behind best",
-            numeric=True,
-            meaning=meaning,
-            higher_is_better=False,
-            needs_interval=True,
-        ): cell
-    }
+    return {compared("behind_best", "Behind best", meaning): cell}
+
+
+def compared(key: str, title: str, meaning: str, higher_is_better: bool = False, **more: Any) -> Column:
+    """A column that sets a row against another, and so says little without its interval."""
+    return Column(
+        key, title, True, meaning=meaning, higher_is_better=higher_is_better, needs_interval=True, **more
+    )
 
 
 def comparable(within: Comparison, entry: Entry | None) -> Estimate | None:
