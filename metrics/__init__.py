@@ -4,12 +4,14 @@ Other packages add theirs through the entry-point group `roofbench.metrics`. Lis
 one's module, so those import heavy libraries inside their functions.
 """
 
+__lazy_modules__ = ["importlib.metadata"]  # `--help` does without it
+
 import functools
 import importlib
-import importlib.metadata
 import pkgutil
 import re
 from collections.abc import Iterable
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from roofbench.errors import RoofbenchError, unknown_name
@@ -27,7 +29,7 @@ def metrics_of(task: str = ROOFS) -> dict[str, Metric]:
     files = (found.name for found in pkgutil.iter_modules([str(folder)]) if not found.ispkg)
     modules = (importlib.import_module(f"{package_of(task)}.{name}") for name in files)
     own = [module.METRIC for module in modules if hasattr(module, "METRIC")]
-    added = map(_added_metric, importlib.metadata.entry_points(group=__name__))
+    added = map(_added_metric, entry_points(group=__name__))
     metrics = [metric for metric in (*own, *added) if metric.task == task]
     names = ["about", "format", "reference", "samples", "train"]  # scores use these keys themselves
     for metric in metrics:
@@ -57,7 +59,7 @@ def metrics_named(names: Iterable[str], task: str = ROOFS) -> list[Metric]:
     return [known[name] for name in chosen]
 
 
-def _added_metric(point: importlib.metadata.EntryPoint) -> Metric:
+def _added_metric(point: EntryPoint) -> Metric:
     try:
         return importlib.import_module(point.module).METRIC
     except (ImportError, AttributeError) as error:

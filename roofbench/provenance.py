@@ -11,7 +11,8 @@ from typing import Any
 from roofbench.files import digest
 
 _PACKAGE = Path(__file__).parent
-_CHANGE_NO_RESULT = ("methods.kernels", "methods.shared.tensor_file", "errors", "files", "json_lines")
+_PLUMBING = ("methods.shared.tensor_file", "errors", "files", "json_lines", "processes")
+_CHANGE_NO_RESULT = ("methods.kernels", *_PLUMBING)
 
 
 def commit() -> str | None:
