@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from roofbench.benchmarks.floorplans import layouts_for
 from roofbench.benchmarks.published import PUBLISHED, published_runs
-from roofbench.benchmarks.roofs import CONTROLS, TABLE1_METHODS, TABLE2_METHODS
+from roofbench.benchmarks.roofs import CONTROLS, PAPERS, TABLE1_METHODS, TABLE2_METHODS
 from roofbench.cli import main
 from roofbench.data.floorplans.procedural import procedural_plans
 from roofbench.files import read_record, write_record
@@ -66,6 +66,16 @@ def test_every_method_of_each_table_is_published_at_one_number_of_steps(study):
             for run in own:
                 assert run.scores[metric.name] > 0 or (metric.name, run.scores[metric.name]) == ("copying", 0)
                 assert run.about[metric.name].revision == metric.revision
+
+
+def test_the_real_roofs_table1_has_the_papers_networks_and_the_narrow_one_shares_its_split():
+    whole, narrow = (
+        [run for run in load_study(study) if run.role == "paper" and run.split.name == "random"]
+        for study in (PUBLISHED / "sga21", PUBLISHED / "sga21/narrow")
+    )
+    assert [run.method for run in whole] == [run.method for run in narrow] == sorted(PAPERS)
+    assert all(run.training.recipe_is_full and run.training.steps >= 3500 and run.progress() for run in whole)
+    assert len({run.data_key for run in whole + narrow}) == 1
 
 
 def test_a_table_says_which_rows_are_means(tmp_path):
